@@ -1,0 +1,1 @@
+"""Labels without people: LLM votes, a teacher model, synthetic pairs."""

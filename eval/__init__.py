@@ -1,0 +1,1 @@
+"""The scorer, the benchmarks and the report."""

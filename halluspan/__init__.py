@@ -1,0 +1,1 @@
+"""Find the hallucinated character spans in an LLM's answer."""

@@ -1,0 +1,3 @@
+from halluspan.cli.main import main
+
+main()

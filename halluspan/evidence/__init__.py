@@ -1,0 +1,1 @@
+"""Finding and choosing the text that an answer is checked against."""

@@ -1,0 +1,1 @@
+"""The table that the trees read: one row per word."""

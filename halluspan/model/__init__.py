@@ -1,0 +1,1 @@
+"""The model folder, its trees, and decoding."""

@@ -1,0 +1,1 @@
+"""Reading answers, their evidence, generator scores and labels."""

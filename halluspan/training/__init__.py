@@ -1,0 +1,1 @@
+"""What the stages share: data folders, folds and metrics."""

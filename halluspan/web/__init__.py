@@ -1,0 +1,1 @@
+"""The HTTP API, the page, and the same view as a file."""

@@ -1,0 +1,1 @@
+"""Getting the data, splitting it, and annotating it with Stanza."""

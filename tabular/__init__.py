@@ -1,0 +1,1 @@
+"""Tuning and fitting the boosted trees."""
