@@ -62,8 +62,9 @@ class Generation:
         spellings = [tuple(map(_sentencepiece_bytes, tokens))]
         if not any("▁" in token for token in tokens):
             spellings.append(tuple(map(_byte_level_bytes, tokens)))
-        # A spare logit is the last one: it scored the end-of-text token, which the list leaves out.
-        return cls(tuple(spellings), _bounded(logits[: len(tokens)], -_LARGEST_LOGIT, _LARGEST_LOGIT))
+        # A spare logit is the first one: only without it does a token get like scores wherever it occurs.
+        own_logits = logits[len(logits) - len(tokens) :]
+        return cls(tuple(spellings), _bounded(own_logits, -_LARGEST_LOGIT, _LARGEST_LOGIT))
 
     def align(self, answer: str) -> Alignment:
         target = answer.encode()

@@ -44,6 +44,9 @@ class BadRecord:
     id: RecordId
     error: str
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"id": self.id, "error": self.error}
+
 
 def is_blank(value: Any) -> bool:
     """Null, an empty cell, or the NaN that pandas puts in one."""

@@ -1,6 +1,7 @@
 """Character ranges of the untouched answer: the one coordinate system."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def mask_of(length: int, ranges: Iterable[Range]) -> np.ndarray:
 def runs(values: np.ndarray) -> list[Range]:
     """The ranges over which `values` is constant and not zero."""
     edges = np.flatnonzero(np.diff(values.astype(float), prepend=0, append=0)).tolist()
-    return [(start, end) for start, end in zip(edges, edges[1:], strict=False) if values[start]]
+    return [(start, end) for start, end in pairwise(edges) if values[start]]
 
 
 def pool_mean(per_character: np.ndarray, ranges: np.ndarray) -> np.ndarray:

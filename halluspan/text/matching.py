@@ -1,0 +1,74 @@
+"""Normalised copies of text, for comparing words. Offsets never point into them."""
+
+import unicodedata
+from functools import lru_cache
+
+import regex
+
+from halluspan.text.words import SPACED_THOUSANDS, UNSPACED
+
+_STEM_LENGTH = 6
+_IGNORED = regex.compile(r"[\u0300-\u036f\u064b-\u065f\u0670\u0640\p{Cf}]")
+_SAME_LETTER = str.maketrans("يىكة٫٬", "ییکه.,")
+_TERM = regex.compile(
+    rf"({SPACED_THOUSANDS}(?:[.,]\d+)?|\d+(?:[.,]\d+)*)|([{UNSPACED}]+)|[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+",
+    regex.V1,
+)
+_GROUPED = regex.compile(r"([1-9]\d{0,2}(?:([ .,])(?:\d{2}\2)*\d{3})(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_CITATION = regex.compile(r"\[\d{1,3}\]")
+
+
+class _Folding(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        digit = unicodedata.decimal(chr(code), None)
+        plain = _IGNORED.sub("", unicodedata.normalize("NFKD", chr(code))).casefold()
+        self[code] = plain.translate(_SAME_LETTER) if digit is None else str(digit)
+        return self[code]
+
+
+_FOLDING = _Folding()
+
+
+def fold(text: str) -> str:
+    """Lower case, ASCII digits, and no accents or invisible characters."""
+    return text.translate(_FOLDING)
+
+
+def without_citations(text: str) -> str:
+    return _CITATION.sub("", text)
+
+
+@lru_cache(maxsize=4096)
+def _number_terms(written: str) -> tuple[str, ...]:
+    """One spelling per value: `42,000` and `42 000` agree, as do `3,50` and `3.5`. A date gives its parts."""
+    if grouped := _GROUPED.fullmatch(written):
+        parts = [grouped[1].replace(grouped[2], ""), grouped[3] or ""]
+    else:
+        parts = regex.split("[., ]", written)
+    if len(parts) == 2:
+        return (f"{parts[0].lstrip('0') or 0}.{parts[1]}".rstrip("0").rstrip("."),)
+    return tuple(part.lstrip("0") or "0" for part in parts)
+
+
+def terms(text: str) -> list[str]:
+    """Folded words and numbers in order; single characters for scripts without spaces."""
+    found: list[str] = []
+    for match in _TERM.finditer(fold(text)):
+        if match.lastindex:
+            found += _number_terms(match[1]) if match.lastindex == 1 else match[2]
+        else:
+            found.append(match[0])
+    return found
+
+
+def search_terms(text: str) -> list[str]:
+    """What a search matches on: word stems, numbers, and character pairs for scripts without spaces."""
+    found: list[str] = []
+    for match in _TERM.finditer(fold(text)):
+        if not match.lastindex:
+            found.append(match[0][:_STEM_LENGTH])
+        elif match.lastindex == 1:
+            found += _number_terms(match[1])
+        else:
+            found += [match[2][at : at + 2] for at in range(max(len(match[2]) - 1, 1))]
+    return found

@@ -1,0 +1,20 @@
+"""Words: the rows of the feature table. Never part of a grapheme; one character where spaces are not used."""
+
+import numpy as np
+import regex
+
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+SPACED_THOUSANDS = r"\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?![\d\p{M}])"
+
+_LETTER_OR_DIGIT = rf"(?=[[\p{{L}}\p{{N}}]--[{UNSPACED}]])\X"
+_WORD = regex.compile(
+    rf"(?=\s)\X|((?:{SPACED_THOUSANDS}(?<=\d)(?![\u200c\u200d])|{_LETTER_OR_DIGIT})"
+    rf"(?:{_LETTER_OR_DIGIT}|(?<=\d)[.,٫٬](?=\d))*|\X)",
+    regex.V1,
+)
+
+
+def split_words(text: str) -> np.ndarray:
+    """The range of every word and punctuation mark, shape n × 2."""
+    ranges = [match.span() for match in _WORD.finditer(text) if match.lastindex]
+    return np.array(ranges, dtype=np.int64).reshape(-1, 2)
