@@ -21,9 +21,15 @@ def _scratch_beside(path: Path) -> Path:
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which replaces `path` if the block succeeds."""
+    if path.parent in (Path("/dev"), Path("/dev/fd")) or (path.exists() and not path.is_file()):
+        yield path  # Replacing /dev/stdout or a pipe would destroy it.
+        return
+    path = path.resolve()
     scratch = _scratch_beside(path)
     try:
         yield scratch
+        if path.exists():
+            shutil.copymode(path, scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
@@ -33,11 +39,8 @@ def check_replaceable(path: Path, kind: str) -> None:
     """Refuse a destination that holds anything but an earlier folder of the same kind."""
     if path.resolve().is_relative_to(Path(__file__).resolve().parent):
         raise HalluspanError(f"{path} is inside the halluspan package; choose another folder")
-    if path.exists() and (path.is_file() or any(path.iterdir())):
-        try:
-            read_manifest(path, kind, newest=1_000_000)
-        except HalluspanError as error:
-            raise HalluspanError(f"{path} exists and is not a {kind} folder; choose another") from error
+    if path.exists() and (path.is_file() or any(path.iterdir())) and not is_stamped(path / MANIFEST, kind):
+        raise HalluspanError(f"{path} exists and is not a halluspan {kind} folder; choose another")
 
 
 @contextmanager
@@ -96,6 +99,15 @@ def read_stamped(path: Path, kind: str, newest: int) -> dict[str, Any]:
         raise HalluspanError(f"{path}: cannot read this {kind} file: {error}") from error
     check_stamp(content, kind, newest, path)
     return content
+
+
+def is_stamped(path: Path, kind: str) -> bool:
+    """Whether `path` is a file of this kind, of any version."""
+    try:
+        read_stamped(path, kind, newest=1_000_000)
+    except HalluspanError:
+        return False
+    return True
 
 
 def write_manifest(folder: Path, kind: str, version: int, content: Mapping[str, Any]) -> None:
