@@ -1,0 +1,1 @@
+"""Finding evidence for an answer: in an index of the user's documents, or on Wikipedia."""
