@@ -15,6 +15,7 @@ _TERM = regex.compile(
     regex.V1,
 )
 _GROUPED = regex.compile(r"([1-9]\d{0,2}(?:([ .,])(?:\d{2}\2)*\d{3})(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_OTHER_DIGIT = regex.compile(r"[^\D0-9]")
 _CITATION = regex.compile(r"\[\d{1,3}\]")
 
 
@@ -32,6 +33,11 @@ _FOLDING = _Folding()
 def fold(text: str) -> str:
     """Lower case, ASCII digits, and no accents or invisible characters."""
     return text.translate(_FOLDING)
+
+
+def ascii_digits(text: str) -> str:
+    """The same length as `text`, so its offsets hold."""
+    return _OTHER_DIGIT.sub(lambda match: str(unicodedata.decimal(match[0], 0)), text)
 
 
 def without_citations(text: str) -> str:

@@ -10,6 +10,8 @@ _ABBREVIATION = r"(?<!(?<![\p{L}\p{M}\d'’°])(?:\p{L}\p{M}*|\p{Lu}[bcdfghj-np-
 _ORDINAL = r"(?<!(?:^|\n|\b(?i:am|der|den|dem|des|im|vom|zum|bis|dne|ab|seit|und) ) *\d{1,2})"
 _END = regex.compile(
     rf"(?=[.!?…؟])(?:{_ABBREVIATION}{_ORDINAL}\.|[!?…؟]){_CLOSERS}(?=\s++\P{{Ll}})"
+    # Scraped pages often lose the space between paragraphs.
+    r"""|(?<=\p{Ll}{2}|\d|[)'"’”])(?<!Mrs|Prof)[.!?](?=['"‘“]?(?:\p{Lu}\p{Ll}|[AI] )|['"’”]\p{Lu})"""
     rf"|[。！？।॥۔]++{_CLOSERS}|\n"
 )
 _HAS_WORD = regex.compile(r"[\p{L}\p{N}]")

@@ -1,0 +1,126 @@
+"""Choosing, from evidence of any length, the few sentences that bear on one sentence of the answer."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import regex
+
+from halluspan.text.matching import search_terms, without_citations
+from halluspan.text.sentences import split_long, split_sentences
+from halluspan.text.words import UNSPACED
+
+_LONGEST_UNIT = 360
+_CANDIDATES = 24
+_QUESTION_WEIGHT = 0.4
+# A term that a chosen sentence already holds still counts a little: a second mention may be the one meant.
+_COVERED_WEIGHT = 0.25
+_LEAST_SHARE_OF_BEST = 0.18
+_POOR_COVERAGE = 0.4
+_UNSPACED = regex.compile(rf"[{UNSPACED}]+")
+
+
+def _estimated_tokens(text: str) -> float:
+    return len(text) / 3.6 + 0.45 * sum(map(len, _UNSPACED.findall(text)))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`text` is in the evidence's order. `coverage` is the share of the sentence's rare terms that it holds."""
+
+    text: str
+    coverage: float
+    best_coverage: float
+
+
+@dataclass(frozen=True)
+class _Unit:
+    passage: int
+    text: str
+    terms: frozenset[str]
+
+
+class Evidence:
+    def __init__(self, passages: Sequence[str]) -> None:
+        self._units: list[_Unit] = []
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        seen = set()
+        for number, passage in enumerate(passages):
+            for start, end in split_long(passage, split_sentences(passage), _LONGEST_UNIT):
+                text = passage[start:end]
+                if text not in seen:
+                    seen.add(text)
+                    unit = _Unit(number, text, frozenset(search_terms(without_citations(text))))
+                    for term in unit.terms:
+                        self._holders[term].append(len(self._units))
+                    self._units.append(unit)
+
+    def __contains__(self, term: str) -> bool:
+        return term in self._holders
+
+    def _rarity(self, term: str) -> float:
+        # Short words are mostly function words, which a few sentences are too few to reveal by their counts.
+        plainness = 0.4 if len(term) < 4 and term.isalpha() and term[0] < "\u0e00" else 1.0
+        return plainness * math.log(1 + (len(self._units) + 1) / (len(self._holders.get(term, ())) + 1))
+
+    def select(self, sentence: str, question: str) -> Selection:
+        own = {term: self._rarity(term) for term in search_terms(without_citations(sentence))}
+        weights = {term: _QUESTION_WEIGHT * self._rarity(term) for term in search_terms(question)} | own
+        budget = min(250.0, 70 + 3 * _estimated_tokens(sentence))
+        chosen = self._most_relevant(weights, budget)
+        best_coverage = max((self._coverage(own, [at]) for at in chosen), default=0.0)
+        # Few shared words suggest another language or a paraphrase, so read as much as fits.
+        reach, share = (12, 1.0) if self._coverage(own, chosen) < _POOR_COVERAGE else (1, 0.6)
+        chosen = self._with_neighbours(chosen or self._passage_openings(budget), reach, share * budget)
+        text = " ".join(self._units[at].text for at in sorted(chosen))
+        return Selection(text, self._coverage(own, chosen), best_coverage)
+
+    def _coverage(self, weights: dict[str, float], chosen: list[int]) -> float:
+        held = frozenset().union(*(self._units[at].terms for at in chosen))
+        return sum(weight for term, weight in weights.items() if term in held) / (sum(weights.values()) or 1)
+
+    def _most_relevant(self, weights: dict[str, float], budget: float) -> list[int]:
+        """Greedily, the sentences that add most of the terms not yet covered."""
+        weights = {term: weight for term, weight in weights.items() if term in self._holders}
+        scores = np.zeros(len(self._units))
+        for term, weight in weights.items():
+            scores[self._holders[term]] += weight
+        shared = {
+            at: [term for term in weights if term in self._units[at].terms]
+            for at in np.argsort(-scores, kind="stable")[:_CANDIDATES].tolist()
+            if scores[at]
+        }
+        chosen: list[int] = []
+        while shared:
+            gain, negated = max((sum(map(weights.__getitem__, held)), -at) for at, held in shared.items())
+            if gain < _LEAST_SHARE_OF_BEST * scores.max():
+                break
+            covered, cost = shared.pop(-negated), _estimated_tokens(self._units[-negated].text)
+            if cost <= budget or not chosen:
+                chosen.append(-negated)
+                budget -= cost
+                for term in covered:
+                    weights[term] *= _COVERED_WEIGHT
+        return chosen
+
+    def _passage_openings(self, budget: float) -> list[int]:
+        openings = [at for at, u in enumerate(self._units) if not at or self._units[at - 1].passage != u.passage]
+        spent = np.cumsum([_estimated_tokens(self._units[at].text) for at in openings[:_CANDIDATES]])
+        return openings[: max(1, np.count_nonzero(spent <= budget))]
+
+    def _with_neighbours(self, chosen: list[int], reach: int, budget: float) -> list[int]:
+        """Add the sentences around those chosen, which say who "he" is and what happened next."""
+        result = list(chosen)
+        budget -= sum(_estimated_tokens(self._units[at].text) for at in chosen)
+        for distance in range(1, reach + 1):
+            for centre in chosen if reach > 1 else chosen[:2]:
+                for at in (centre - distance, centre + distance):
+                    if at in result or not 0 <= at < len(self._units):
+                        continue
+                    cost = _estimated_tokens(self._units[at].text)
+                    if self._units[at].passage == self._units[centre].passage and cost <= budget:
+                        result.append(at)
+                        budget -= cost
+        return result

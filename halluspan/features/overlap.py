@@ -1,0 +1,65 @@
+"""Whether each word also occurs in the question, and in the evidence."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
+
+from halluspan.evidence.claims import Claims
+from halluspan.features.windows import Columns
+from halluspan.text.matching import search_terms, terms, without_citations
+
+_MATCHES = ("exact", "fuzzy", "pair_before", "pair_after")
+EVIDENCE_SIGNALS = (*_MATCHES, "anywhere", "coverage", "best_coverage")
+
+
+@lru_cache(maxsize=20_000)
+def _terms(word: str) -> tuple[str, ...]:
+    return tuple(terms(word))
+
+
+def _matches(words: Sequence[tuple[str, ...]], text: str) -> np.ndarray:
+    """`_MATCHES` for each word, given as its terms; NaN for punctuation."""
+    result = np.full((len(_MATCHES), len(words)), np.nan)
+    rows = [at for at, word in enumerate(words) if word]
+    if not rows:
+        return result
+    source = terms(text)
+    known, pairs = set(source), set(pairwise(source))
+    exact = np.array([known.issuperset(words[at]) for at in rows])
+    # A number that is nearly right is wrong.
+    spelled = ["" if words[at][0][0].isdigit() else words[at][0] for at in rows]
+    fuzzy = cdist(spelled, [*known] or ["?"], scorer=Indel.normalized_similarity).max(1)
+    linked = [(words[left][-1], words[right][0]) in pairs for left, right in pairwise(rows)]
+    result[:, rows] = [exact, np.maximum(exact, fuzzy), [np.nan, *linked], [*linked, np.nan]]
+    return result
+
+
+def _word_terms(claims: Claims) -> list[tuple[str, ...]]:
+    return [_terms(claims.record.answer[start:end]) for start, end in claims.words.tolist()]
+
+
+def question_signals(claims: Claims) -> Columns:
+    return dict(zip(_MATCHES, _matches(_word_terms(claims), claims.record.question), strict=True))
+
+
+def evidence_signals(claims: Claims) -> Columns:
+    """`anywhere` looks at all the evidence, the others at what was chosen for the word's sentence."""
+    signals = np.full((len(EVIDENCE_SIGNALS), len(claims.words)), np.nan)
+    if (evidence := claims.evidence) is not None:
+        words = _word_terms(claims)
+        bounds = np.searchsorted(claims.sentence_of, np.arange(len(claims.sentences) + 1)).tolist()
+        for selection, (start, end) in zip(claims.selections, pairwise(bounds), strict=True):
+            signals[: len(_MATCHES), start:end] = _matches(words[start:end], without_citations(selection.text))
+            signals[-2:, start:end] = [[selection.coverage], [selection.best_coverage]]
+        anywhere = [all(term in evidence for term in _stems(word)) if word else np.nan for word in words]
+        signals[len(_MATCHES)] = np.fmax(anywhere, signals[0])
+    return dict(zip(EVIDENCE_SIGNALS, signals, strict=True))
+
+
+@lru_cache(maxsize=20_000)
+def _stems(word: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(search_terms(" ; ".join(word)))

@@ -1,0 +1,65 @@
+"""Time-series features of any per-word signal: its neighbours, its statistics, and its scaled forms."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+Columns = dict[str, np.ndarray]
+_WIDE_WINDOW = 8
+
+
+def _statistics(values: np.ndarray) -> Columns:
+    """Over the last axis, skipping NaN."""
+    known = ~np.isnan(values)
+    count = known.sum(-1)
+    filled = np.where(known, values, 0)
+    mean = filled.sum(-1) / count
+    return {
+        "mean": mean,
+        "std": np.sqrt(np.maximum((filled**2).sum(-1) / count - mean**2, 0)),
+        "min": np.fmin.reduce(values, -1),
+        "max": np.fmax.reduce(values, -1),
+        "count": count,
+    }
+
+
+def _around(signals: np.ndarray, reach: int) -> np.ndarray:
+    edge = np.full((len(signals), reach), np.nan)
+    return sliding_window_view(np.hstack([edge, signals, edge]), 2 * reach + 1, axis=1)
+
+
+def windowed(signals: Columns, window: int) -> Columns:
+    """Each signal, its `window` lags and leads, window and answer statistics, min-max and z-score."""
+    values = np.array(list(signals.values()), dtype=float)
+    near = _around(values, window)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        answer, local = _statistics(values[:, None, :]), _statistics(near)
+        middle = np.hstack([(answer["count"] - 1) // 2, answer["count"] // 2])
+        answer["median"] = np.take_along_axis(np.sort(values), middle, 1).mean(1, keepdims=True)
+        derived = {
+            **{f"lag{step}": near[..., window - step] for step in range(1, window + 1)},
+            **{f"lead{step}": near[..., window + step] for step in range(1, window + 1)},
+            **{f"window_{name}": local[name] for name in ("mean", "std", "min", "max")},
+            "wide_mean": _statistics(_around(values, _WIDE_WINDOW))["mean"],
+            **{f"answer_{name}": each.repeat(values.shape[1], 1) for name, each in answer.items()},
+            "minmax": (values - answer["min"]) / (answer["max"] - answer["min"] + 1e-6),
+            "zscore": (values - answer["mean"]) / (answer["std"] + 1e-4),
+        }
+    return signals | {
+        f"{name}.{kind}": each[row] for row, name in enumerate(signals) for kind, each in derived.items()
+    }
+
+
+def neighbours(signals: Columns) -> Columns:
+    """The light form, for signals that only need the word before and after."""
+    near = _around(np.array(list(signals.values()), dtype=float), 1)
+    return signals | {
+        f"{name}.{kind}": near[row, :, at]
+        for row, name in enumerate(signals)
+        for kind, at in (("lag1", 0), ("lead1", 2))
+    }
+
+
+def per_sentence(reduce: np.ufunc, values: np.ndarray, sentence_of: np.ndarray) -> np.ndarray:
+    """For each word, `reduce` over the words of its sentence."""
+    starts = np.diff(sentence_of, prepend=-1) > 0
+    return reduce.reduceat(values, np.flatnonzero(starts))[np.cumsum(starts) - 1]

@@ -1,0 +1,47 @@
+"""The one decoding function: word probabilities to marked words and character probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from halluspan.records.labels import Labels
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """A word is marked when its probability is over `threshold`.
+
+    With `relative`, an answer whose likeliest word is over `nothing_below` also has those words marked that
+    reach that share of the likeliest. Soft labels under `floor` become 0 and the rest are rounded to `step`:
+    annotators' probabilities have many ties, and a rank correlation rewards matching them.
+    """
+
+    threshold: float = 0.5
+    relative: float | None = None
+    nothing_below: float = 0.0
+    floor: float = 0.05
+    step: float = 0.01
+
+    def marked(self, probs: np.ndarray) -> np.ndarray:
+        likeliest = probs.max(initial=0)
+        if self.relative is not None and likeliest > self.nothing_below:
+            return probs > min(self.threshold, self.relative * likeliest)
+        return probs > self.threshold
+
+    def soft(self, probs: np.ndarray) -> np.ndarray:
+        floor = self.floor if self.relative is None else min(self.floor, self.relative * probs.max(initial=0))
+        steps = np.maximum(np.round(probs / self.step), 1)
+        return np.where(probs < floor, 0, np.minimum(steps * self.step, 1)).round(4)
+
+    def labels(self, words: np.ndarray, probs: np.ndarray, length: int) -> Labels:
+        return Labels(
+            per_character(words, self.marked(probs), length), per_character(words, self.soft(probs), length)
+        )
+
+
+def per_character(words: np.ndarray, values: np.ndarray, length: int) -> np.ndarray:
+    """Each word's value on its characters; the space between two words takes the lower of theirs."""
+    pieces = np.zeros(2 * len(words) + 1, values.dtype)
+    pieces[1::2] = values
+    pieces[2:-1:2] = np.minimum(values[:-1], values[1:])
+    return pieces.repeat(np.diff(words.ravel(), prepend=0, append=length))

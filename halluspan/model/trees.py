@@ -1,0 +1,103 @@
+"""Boosted trees from three libraries behind one interface, stored in each library's own format."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+from halluspan.errors import HalluspanError, require_extra
+
+Family = Literal["lightgbm", "xgboost", "catboost"]
+_SUFFIXES = {"lightgbm": ".txt", "xgboost": ".ubj", "catboost": ".cbm"}
+
+
+class Trees(Protocol):
+    def predict(self, table: np.ndarray) -> np.ndarray: ...
+
+    def importance(self) -> np.ndarray: ...
+
+    def save(self, folder: Path, stem: str) -> dict[str, Any]:
+        """Write the files, and return the manifest entry from which `load_trees` reads them."""
+
+
+@dataclass(frozen=True)
+class Booster:
+    family: Family
+    native: Any
+
+    def predict(self, table: np.ndarray) -> np.ndarray:
+        if self.family == "lightgbm":
+            # A table is one answer or a few, for which starting threads costs more than it saves.
+            return self.native.predict(table, num_threads=1)
+        if self.family == "xgboost":
+            return self.native.inplace_predict(table).astype(float)
+        return self.native.predict(table, prediction_type="Probability", thread_count=1)[:, 1]
+
+    def importance(self) -> np.ndarray:
+        """Each column's share of the gain."""
+        if self.family == "lightgbm":
+            gains = self.native.feature_importance("gain")
+        elif self.family == "xgboost":
+            scores = self.native.get_score(importance_type="total_gain")
+            gains = np.array([scores.get(f"f{column}", 0.0) for column in range(self.native.num_features())])
+        else:
+            gains = self.native.get_feature_importance()
+        return gains / (gains.sum() or 1)
+
+    def save(self, folder: Path, stem: str) -> dict[str, Any]:
+        name = stem + _SUFFIXES[self.family]
+        self.native.save_model(str(folder / name))
+        return {"family": self.family, "file": name}
+
+
+@dataclass(frozen=True)
+class TwoStage:
+    """The screener passes the words that it puts at `cut` or over on to the refiner."""
+
+    screener: Trees
+    refiner: Trees
+    cut: float
+
+    def predict(self, table: np.ndarray) -> np.ndarray:
+        return two_stage(self.screener.predict(table), self.refiner.predict(table), self.cut)
+
+    def importance(self) -> np.ndarray:
+        return (self.screener.importance() + self.refiner.importance()) / 2
+
+    def save(self, folder: Path, stem: str) -> dict[str, Any]:
+        return {
+            "screener": self.screener.save(folder, f"{stem}-screener"),
+            "refiner": self.refiner.save(folder, f"{stem}-refiner"),
+            "cut": self.cut,
+        }
+
+
+def two_stage(screened: np.ndarray, refined: np.ndarray, cut: float) -> np.ndarray:
+    return np.where(screened >= cut, refined, screened)
+
+
+def load_trees(folder: Path, entry: dict[str, Any]) -> Trees:
+    if "screener" in entry:
+        return TwoStage(load_trees(folder, entry["screener"]), load_trees(folder, entry["refiner"]), entry["cut"])
+    family, path = entry["family"], str(folder / entry["file"])
+    require_extra("train", family)
+    try:
+        return Booster(family, _read_native(family, path))
+    except Exception as error:  # Each library has an error class of its own.
+        raise HalluspanError(f"{path}: cannot read these trees: {error}") from error
+
+
+def _read_native(family: Family, path: str) -> Any:
+    if family == "lightgbm":
+        import lightgbm
+
+        # Read here, so that a checkout that turned the line ends into CRLF still loads.
+        return lightgbm.Booster(model_str=Path(path).read_text(encoding="utf-8"))
+    if family == "xgboost":
+        import xgboost
+
+        return xgboost.Booster(model_file=path)
+    import catboost
+
+    return catboost.CatBoost().load_model(path)

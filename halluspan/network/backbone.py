@@ -1,0 +1,92 @@
+"""A pretrained BERT-family network: where its files are, and what it makes of one pass."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from halluspan.errors import HalluspanError
+from halluspan.features.tracks import VERDICTS
+from halluspan.network.passes import Pass, PassMaker
+
+
+@dataclass(frozen=True)
+class BackboneFiles:
+    """`name` is a model on the Hugging Face hub, or a folder."""
+
+    name: str
+    revision: str | None = None
+
+    def file(self, filename: str) -> Path:
+        if Path(self.name).is_dir():
+            if not (Path(self.name) / filename).is_file():
+                raise self.unavailable(f"it has no {filename}")
+            return Path(self.name) / filename
+        import httpx2
+        from huggingface_hub import hf_hub_download
+
+        try:
+            return Path(hf_hub_download(self.name, filename, revision=self.revision))
+        except (OSError, ValueError, httpx2.HTTPError) as error:
+            raise self.unavailable(str(error).strip().splitlines()[0]) from error
+
+    def unavailable(self, cause: str) -> HalluspanError:
+        return HalluspanError(
+            f"cannot get the backbone {self.name}: {cause}\n"
+            "Give a folder that holds it with --backbone, or use --model fast, which needs no download."
+        )
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        try:
+            return json.loads(self.file("config.json").read_text(encoding="utf-8"))
+        except ValueError as error:
+            raise self.unavailable(f"its config.json is not valid JSON: {error}") from error
+
+    @property
+    def verdict_columns(self) -> list[int] | None:
+        """Where an NLI model's classifier puts each of VERDICTS; None for any other model."""
+        columns = {label.lower(): int(column) for column, label in self.config.get("id2label", {}).items()}
+        return [columns[verdict] for verdict in VERDICTS] if columns.keys() == set(VERDICTS) else None
+
+    def pass_maker(self) -> PassMaker:
+        # RoBERTa keeps two of its positions for padding.
+        longest = min(self.config.get("max_position_embeddings", 512) - 2, 510)
+        return PassMaker(self.file("tokenizer.json"), longest)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What is kept of one pass.
+
+    Per answer token: `states`, the chosen layers side by side, and `match`, its greatest cosine with a
+    context token. Per pass: `similarity`, the cosine of context and answer, and the NLI `verdict` logits.
+    """
+
+    states: np.ndarray
+    match: np.ndarray
+    similarity: float
+    verdict: np.ndarray
+
+    @classmethod
+    def of(cls, read: Pass, layers: Sequence[np.ndarray], verdict: np.ndarray | None) -> "Reading":
+        # Half precision here too, so that a cached reading equals a fresh one.
+        states = np.concatenate([layer[read.answer_tokens] for layer in layers], axis=1).astype(np.float16)
+        verdict = np.full(len(VERDICTS), np.nan, np.float32) if verdict is None else verdict
+        context, answer = layers[0][1 : read.first - 1], layers[0][read.answer_tokens]
+        if not len(context):
+            return cls(states, np.full(len(answer), np.nan, np.float32), np.nan, verdict)
+        match = np.einsum("ah,ch->ac", _unit(answer), _unit(context)).max(1)
+        return cls(states, match, float(_unit(answer.mean(0)) @ _unit(context.mean(0))), verdict)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+
+
+class Backbone(Protocol):
+    def read(self, passes: Sequence[Pass]) -> list[Reading]: ...

@@ -1,0 +1,150 @@
+"""DeBERTa-v3 as an ONNX graph, built straight from its weights, so that detection needs no torch.
+
+It departs from the plain computation in two ways. The projections of the relative positions, which are
+constant, are worked out once. Linear layers run in int8, with a scale for each block of 128 weights and of
+128 activations: one scale per matrix is ruined by DeBERTa's few huge activations.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+_BLOCK = 128
+_CONTRIB = "com.microsoft"
+
+Weights = Callable[[str], np.ndarray]
+
+
+def is_supported(config: Mapping[str, Any]) -> bool:
+    return (
+        config.get("model_type") == "deberta-v2"
+        and config.get("relative_attention", False)
+        and config.get("share_att_key", False)
+        and config.get("position_buckets", 0) > 0
+        and sorted(config.get("pos_att_type") or ()) == ["c2p", "p2c"]
+        and config.get("norm_rel_ebd") == "layer_norm"
+        and config.get("hidden_act") == "gelu"
+        and not config.get("position_biased_input", True)
+        and not config.get("type_vocab_size")
+        and not config.get("conv_kernel_size")
+        and config["hidden_size"] % _BLOCK == config["intermediate_size"] % _BLOCK == 0
+    )
+
+
+def position_inputs(config: Mapping[str, Any], length: int) -> dict[str, np.ndarray]:
+    """Which row of the position table each distance uses, from length - 1 down to -length."""
+    buckets = config["position_buckets"]
+    farthest = max(config.get("max_relative_positions", -1), 0) or config["max_position_embeddings"]
+    exact = buckets // 2
+    distance = np.arange(length - 1, -length - 1, -1)
+    stretch = np.log(np.maximum(abs(distance), exact) / exact) / np.log((farthest - 1) / exact)
+    bucket = np.where(abs(distance) <= exact, distance, np.sign(distance) * (np.ceil(stretch * (exact - 1)) + exact))
+    return {
+        "key_rows": np.clip(buckets + bucket, 0, 2 * buckets - 1).astype(np.int64),
+        "query_rows": np.clip(buckets - bucket, 0, 2 * buckets - 1).astype(np.int64),
+        "skew_start": np.array([length - 1], np.int64),
+        "skew_shape": np.array([0, length, 2 * length - 1], np.int64),
+        "length": np.array([length], np.int64),
+    }
+
+
+def build_graph(config: Mapping[str, Any], weights: Weights, layers: Sequence[int], summary: bool, exact: bool) -> bytes:
+    """Word embeddings and `position_inputs` in, the hidden states after each of `layers` out.
+
+    With `summary`, one more output starts with the first token's final state, which is all a classifier reads.
+    """
+    graph = _Graph(config, weights, exact)
+    states = [graph.norm("embeddings", "embeddings.LayerNorm")]
+    depth = config["num_hidden_layers"] if summary else max(layers)
+    for layer in range(depth):
+        first_only = layer + 1 == depth and depth not in layers
+        states.append(graph.layer(states[-1], f"encoder.layer.{layer}", first_only))
+    results = [states[layer] for layer in layers] + [graph.op("Identity", states[-1])] * summary
+    value = helper.make_tensor_value_info
+    inputs = [value("embeddings", TensorProto.FLOAT, ["tokens", config["hidden_size"]])]
+    inputs += [value(name, TensorProto.INT64, [None]) for name in position_inputs(config, 1)]
+    outputs = [value(name, TensorProto.FLOAT, None) for name in results]
+    return helper.make_model(
+        helper.make_graph(graph.nodes, "deberta", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)],
+        ir_version=9,
+    ).SerializeToString()
+
+
+def _ints(*values: int) -> np.ndarray:
+    return np.array(values, np.int64)
+
+
+class _Graph:
+    def __init__(self, config: Mapping[str, Any], weights: Weights, exact: bool) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+        self._weights, self._exact = weights, exact
+        self._heads = config["num_attention_heads"]
+        self._head_size = config["hidden_size"] // self._heads
+        self._epsilon = config["layer_norm_eps"]
+        table = weights("encoder.rel_embeddings.weight")
+        table = (table - table.mean(1, keepdims=True)) / np.sqrt(table.var(1, keepdims=True) + self._epsilon)
+        scale, shift = self._pair("encoder.LayerNorm")
+        self._positions = table * scale + shift
+
+    def _pair(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        return self._weights(f"{name}.weight"), self._weights(f"{name}.bias")
+
+    def op(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
+        names = []
+        for given in inputs:
+            if isinstance(given, np.ndarray):
+                self.constants.append(numpy_helper.from_array(given, f"constant{len(self.constants)}"))
+            names.append(given if isinstance(given, str) else self.constants[-1].name)
+        output = f"node{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, names, [output], **attributes))
+        return output
+
+    def norm(self, x: str, name: str) -> str:
+        return self.op("LayerNormalization", x, *self._pair(name), epsilon=self._epsilon)
+
+    def _linear(self, x: str, weight: np.ndarray, bias: np.ndarray) -> str:
+        if self._exact:
+            return self.op("Gemm", x, weight, bias, transB=1)
+        blocks = weight.reshape(len(weight), -1, _BLOCK)
+        scales = np.maximum(abs(blocks).max(2), 1e-12) / 127
+        steps = (blocks / scales[..., None] + 128.5).astype(np.uint8)
+        shape = {"N": weight.shape[0], "K": weight.shape[1], "bits": 8, "block_size": _BLOCK}
+        return self.op("MatMulNBits", x, steps, scales, "", "", bias, domain=_CONTRIB, accuracy_level=4, **shape)
+
+    def _by_head(self, x: str) -> str:
+        return self.op("Transpose", self.op("Reshape", x, _ints(-1, self._heads, self._head_size)), perm=[1, 0, 2])
+
+    def _position_scores(self, x: str, projection: tuple[np.ndarray, np.ndarray], rows: str) -> str:
+        """Score each token against every distance, then shift row i by i, so that column j is token j."""
+        table = (self._positions @ projection[0].T + projection[1]).reshape(-1, self._heads, self._head_size)
+        chosen = self.op("Gather", table.transpose(1, 0, 2), rows, axis=1)
+        scores = self.op("FusedMatMul", x, chosen, domain=_CONTRIB, transB=1)
+        flat = self.op("Slice", self.op("Reshape", scores, _ints(0, -1)), "skew_start", _ints(-1), _ints(1))
+        return self.op("Slice", self.op("Reshape", flat, "skew_shape"), _ints(0), "length", _ints(2))
+
+    def _attention(self, x: str, name: str) -> str:
+        to_query, to_key, to_value = (self._pair(f"{name}.{part}_proj") for part in ("query", "key", "value"))
+        scale = np.float32((3 * self._head_size) ** -0.5)
+        to_query = (to_query[0] * scale, to_query[1] * scale)
+        query, key, value = (self._by_head(self._linear(x, *each)) for each in (to_query, to_key, to_value))
+        scores = self.op("FusedMatMul", query, key, domain=_CONTRIB, transB=1)
+        scores = self.op("Add", scores, self._position_scores(query, to_key, "key_rows"))
+        to_positions = self.op("Transpose", self._position_scores(key, to_query, "query_rows"), perm=[0, 2, 1])
+        mixed = self.op("MatMul", self.op("Softmax", self.op("Add", scores, to_positions)), value)
+        return self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), _ints(0, -1))
+
+    def _residual(self, x: str, update: str, name: str) -> str:
+        added = self.op("Add", self._linear(update, *self._pair(f"{name}.dense")), x)
+        return self.norm(added, f"{name}.LayerNorm")
+
+    def layer(self, x: str, name: str, first_only: bool) -> str:
+        mixed = self._attention(x, f"{name}.attention.self")
+        if first_only:
+            x, mixed = (self.op("Slice", each, _ints(0), _ints(1)) for each in (x, mixed))
+        x = self._residual(x, mixed, f"{name}.attention.output")
+        inner = self.op("Gelu", self._linear(x, *self._pair(f"{name}.intermediate.dense")), domain=_CONTRIB)
+        return self._residual(x, inner, f"{name}.output")
