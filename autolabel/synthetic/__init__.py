@@ -1,0 +1,1 @@
+"""Training pairs: a supported answer, and the same with one fact changed."""
