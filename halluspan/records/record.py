@@ -11,11 +11,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from halluspan.errors import HalluspanError
 from halluspan.records.generation import Generation, Logprob
-from halluspan.records.rows import Row, read_rows
+from halluspan.records.rows import Row, check_encodable, read_rows
 
 ANSWER_FIELDS = ("model_output_text", "answer", "response")
 QUESTION_FIELDS = ("model_input", "question", "user_input")
 EVIDENCE_FIELDS = ("evidence", "context", "contexts", "retrieved_contexts")
+_SPELLED_NULLS = ("none", "null", "nan", "n/a")
 
 RecordId = str | int
 Value = TypeVar("Value")
@@ -58,16 +59,18 @@ def _spelled_value(text: str) -> Any:
     if text.lstrip()[:1] in ("[", "{"):
         for parse in (json.loads, ast.literal_eval):
             try:
-                return parse(text.strip())
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                value = parse(text.strip())
+                check_encodable(value)
+                return value
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, HalluspanError):
                 continue
     return text
 
 
 def typed_field(fields: Mapping[str, Any], name: str, kind: TypeAdapter[Value]) -> Value | None:
-    """A structured field, which a cell holds as text; None if it is blank."""
+    """A structured field, which a cell holds as text; None if it is blank or spells a null."""
     value = fields.get(name)
-    if is_blank(value):
+    if is_blank(value) or (isinstance(value, str) and value.strip().lower() in _SPELLED_NULLS):
         return None
     value = _spelled_value(value) if isinstance(value, str) else value
     if name == "logprobs" and isinstance(value, dict) and "content" in value:

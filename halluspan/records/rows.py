@@ -11,6 +11,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from halluspan.errors import HalluspanError
 
 DATA_SUFFIXES = (".jsonl", ".json", ".ndjson", ".csv", ".tsv", ".parquet")
@@ -50,15 +52,29 @@ def named_fields(value: Any) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise HalluspanError(f"expected an object with named fields, found {type(value).__name__}")
     fields: dict[str, Any] = {}
-    for name, content in value.items():
-        if (
-            fields.setdefault(field_name(name), content) is not content
-            and fields[field_name(name)] != content
-        ):
-            raise HalluspanError(f"the field '{field_name(name)}' is given twice")
-    if _SURROGATE.search(json.dumps(fields, ensure_ascii=False, default=str, skipkeys=True)):
-        raise HalluspanError("the text is not valid UTF-8; save the file as UTF-8")
+    for spelling, given in value.items():
+        name, content = field_name(spelling), _without_numpy(given)
+        if fields.setdefault(name, content) is not content and fields[name] != content:
+            raise HalluspanError(f"the field '{name}' is given twice")
+    check_encodable(fields)
     return fields
+
+
+def _without_numpy(value: Any) -> Any:
+    """pandas holds a row's lists as arrays."""
+    if isinstance(value, np.ndarray) and value.dtype == object and value.ndim:
+        return list(map(_without_numpy, value))
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def check_encodable(value: Any) -> None:
+    """Refuse here what would stop the whole run when the row is written out."""
+    try:
+        text = json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    except (RecursionError, ValueError):
+        raise HalluspanError("the row is nested too deeply") from None
+    if _SURROGATE.search(text):
+        raise HalluspanError("the text is not valid UTF-8; save the file as UTF-8")
 
 
 def data_files(path: Path) -> list[Path]:
@@ -121,10 +137,16 @@ def _values(path: Path | str, source: str, key_columns: Collection[str]) -> _Val
         rest = chain([first], lines)
         if suffix in (".csv", ".tsv") or (suffix not in DATA_SUFFIXES and opening[0] not in "[{"):
             yield from _table_values(rest, source, key_columns)
-        elif opening == "{" or re.match(r"\[\s*(\{|\]|$)", opening):
+        elif _opens_json_document(opening, suffix):
             yield from _json_document_values("".join(text for _, text in rest), first[0])
         else:
             yield from ((number, _json_value(text)) for number, text in rest if text.strip())
+
+
+def _opens_json_document(line: str, suffix: str) -> bool:
+    """Whether a first line starts an array or an object of several lines, and so is no row of JSON Lines."""
+    unfinished = line[0] == "{" and line[-1] in ",[{" and suffix not in (".jsonl", ".ndjson")
+    return unfinished or line == "{" or bool(re.match(r"\[\s*(\{|\]|$)", line))
 
 
 def _json_value(text: str) -> Any:
@@ -138,7 +160,9 @@ def _json_document_values(text: str, line: int) -> _Values:
     """The items of an array, or indented objects one after another."""
     text = text.rstrip()
     counted, position = 0, 0
-    if text.lstrip().startswith("["):
+    is_array = text.lstrip().startswith("[")
+    cut_off = is_array and not text.endswith("]")
+    if is_array:
         text, position = text.removesuffix("]"), text.index("[") + 1
     decoder = json.JSONDecoder()
     while (position := _BETWEEN_JSON_VALUES.match(text, position).end()) < len(text):  # type: ignore[union-attr]
@@ -155,6 +179,11 @@ def _json_document_values(text: str, line: int) -> _Values:
                 yield line, HalluspanError(f"{value}; nothing after it could be read")
                 return
         yield line, value
+    if cut_off:
+        yield (
+            line + text.count("\n", counted),
+            HalluspanError("the array has no closing ]; is the file cut off?"),
+        )
 
 
 def _parquet_values(source: str) -> _Values:
@@ -172,22 +201,39 @@ def _table_values(lines: Iterator[tuple[int, str]], source: str, key_columns: Co
     csv.field_size_limit(2**31 - 1)
     head = list(islice(lines, _LINES_SEARCHED_FOR_HEADER))
     position, separator, header = _find_header(head, source, key_columns)
-    for line, cells in _split_cells(chain(head[position + 1 :], lines), separator):
+    padded = _is_padded("".join(text for _, text in head[position:]), separator)
+    for line, cells in _split_cells(chain(head[position + 1 :], lines), separator, padded):
         if isinstance(cells, HalluspanError):
             yield line, cells
         elif any(cell.strip() for cell in cells[len(header) :]):
             cause = f"{len(cells)} cells under a header of {len(header)}; quote text that holds {separator!r}"
             yield line, HalluspanError(cause)
-        elif any(cell.strip() for cell in cells) and list(map(field_name, cells)) != header:
+        elif any(cell.strip() for cell in cells) and not _repeats_header(cells, header):
             yield line, _Cells((name, cell) for name, cell in zip(header, cells, strict=False) if name)
+
+
+def _is_padded(table: str, separator: str) -> bool:
+    """Whether every separator is followed by a space. If not, a leading space is text that offsets count."""
+    unquoted = "x".join(table.split('"')[::2])
+    return separator in unquoted and not re.search(rf"{re.escape(separator)}[^ \r\n]", unquoted)
+
+
+def _repeats_header(cells: list[str], header: list[str]) -> bool:
+    """As where files were joined. In a table of one column, it may as well be an answer."""
+    return len(header) > 1 and [field_name(cell.lstrip("\ufeff")) for cell in cells] == header
 
 
 def _find_header(
     head: list[tuple[int, str]], source: str, key_columns: Collection[str]
 ) -> tuple[int, str, list[str]]:
-    candidates = []
+    candidates: list[tuple[int, str, list[str]]] = []
+    separators = (
+        sorted(_SEPARATORS, key=lambda each: each != "\t") if source.lower().endswith(".tsv") else _SEPARATORS
+    )
     for position, (_, text) in enumerate(head):
-        for separator in _SEPARATORS:
+        if candidates and sum(above.count('"') for _, above in head[candidates[0][0] : position]) % 2:
+            continue  # Inside a quoted cell.
+        for separator in separators:
             cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
             if any(field_name(cell) in key_columns for cell in cells):
                 candidates.append((position, separator, list(map(field_name, cells))))
@@ -204,7 +250,7 @@ def _find_header(
 
 
 def _split_cells(
-    lines: Iterable[tuple[int, str]], separator: str
+    lines: Iterable[tuple[int, str]], separator: str, padded: bool
 ) -> Iterator[tuple[int, list[str] | HalluspanError]]:
     """Split rows, going on from the next line after a broken quote, which would swallow the rest."""
     unread, put_back = iter(lines), deque[tuple[int, str]]()
@@ -218,7 +264,7 @@ def _split_cells(
     while True:
         taken.clear()
         try:
-            cells = next(csv.reader(feed(), delimiter=separator, strict=True), None)
+            cells = next(csv.reader(feed(), delimiter=separator, skipinitialspace=padded, strict=True), None)
         except csv.Error as error:
             put_back.extendleft(reversed(taken[1:]))
             yield taken[0][0], HalluspanError(f"a quoted cell is not closed properly ({error})")
