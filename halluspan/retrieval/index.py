@@ -24,6 +24,7 @@ _WEIGHTS = "bm25"
 _PROBE = "Internationalisation of Café O'Neil's: 42,000.50 km², १९३१ में, العَرَبِيّة 東京都 ภาษาไทย 한국어"
 _PASSAGES_FOR_QUESTION = 8
 _SHARE_OF_BEST_SCORE = 0.5
+_WEIGHT_OF_QUESTION = 2
 # Three passages a part stay under the detector's limit on evidence.
 _MOST_ANSWER_PARTS = 600
 
@@ -47,7 +48,7 @@ class Index:
     @classmethod
     def build(cls, documents: Iterable[Document]) -> Self:
         entries = (_Entry(each.source, each.title, split_passages(each.text)) for each in documents)
-        return cls([entry for entry in entries if entry.passages])
+        return cls([entry for entry in entries if any(map(search_terms, entry.passages))])
 
     @classmethod
     def load(cls, folder: Path | str) -> Self:
@@ -90,7 +91,7 @@ class Index:
         for part in _parts(answer):
             stated = self._scores(part)
             # A sentence is looked up in the question's documents first, then wherever it matches best.
-            in_context = np.where(stated > 0, stated + on_topic, 0)
+            in_context = np.where(stated > 0, stated + _WEIGHT_OF_QUESTION * on_topic, 0)
             rankings.append(_best(in_context, 2, _SHARE_OF_BEST_SCORE) + _best(stated, 1))
         order = [at for same_rank in zip_longest(*rankings) for at in same_rank if at is not None]
         # A document's opening says what it is about, and holds its main facts.
