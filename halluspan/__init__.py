@@ -1,1 +1,20 @@
-"""Find the hallucinated character spans in an LLM's answer."""
+"""Find the hallucinated character spans in an LLM's answer, in any language."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from halluspan.errors import HalluspanError
+
+if TYPE_CHECKING:
+    from halluspan.detector import Detector
+    from halluspan.result import Result
+
+__all__ = ["Detector", "HalluspanError", "Result"]
+_MODULE_OF = {"Detector": "halluspan.detector", "Result": "halluspan.result"}
+
+
+def __getattr__(name: str) -> Any:
+    """Imported on first use, so that `--help` and the scorer start quickly."""
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'halluspan' has no attribute '{name}'")
+    return getattr(import_module(_MODULE_OF[name]), name)

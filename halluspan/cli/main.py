@@ -1,8 +1,14 @@
 """The command's entry point. Subcommands import their heavy parts only when they run."""
 
+from halluspan.cli import summaries
+from halluspan.cli.detect import detect
+from halluspan.cli.index import index
 from halluspan.console import new_app, run
 
 app = new_app(no_args_is_help=True, help="Find the hallucinated spans in an LLM's answer.")
+app.command()(detect)
+app.command()(index)
+app.add_typer(summaries.app, name="summaries")
 
 
 def main() -> None:

@@ -106,7 +106,9 @@ class Evidence:
         return chosen
 
     def _passage_openings(self, budget: float) -> list[int]:
-        openings = [at for at, u in enumerate(self._units) if not at or self._units[at - 1].passage != u.passage]
+        openings = [
+            at for at, u in enumerate(self._units) if not at or self._units[at - 1].passage != u.passage
+        ]
         spent = np.cumsum([_estimated_tokens(self._units[at].text) for at in openings[:_CANDIDATES]])
         return openings[: max(1, np.count_nonzero(spent <= budget))]
 

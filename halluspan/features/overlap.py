@@ -53,7 +53,9 @@ def evidence_signals(claims: Claims) -> Columns:
         words = _word_terms(claims)
         bounds = np.searchsorted(claims.sentence_of, np.arange(len(claims.sentences) + 1)).tolist()
         for selection, (start, end) in zip(claims.selections, pairwise(bounds), strict=True):
-            signals[: len(_MATCHES), start:end] = _matches(words[start:end], without_citations(selection.text))
+            signals[: len(_MATCHES), start:end] = _matches(
+                words[start:end], without_citations(selection.text)
+            )
             signals[-2:, start:end] = [[selection.coverage], [selection.best_coverage]]
         anywhere = [all(term in evidence for term in _stems(word)) if word else np.nan for word in words]
         signals[len(_MATCHES)] = np.fmax(anywhere, signals[0])

@@ -13,7 +13,7 @@ _KINDS = {
     "number": regex.compile(r"\d"),
     "year": regex.compile(r"^\d{4}$"),
     "capital": regex.compile(r"^\p{Lu}"),
-    "punctuation": regex.compile(r"^[^\p{L}\p{N}]"),
+    "punctuation": regex.compile(r"^[^\p{L}\p{N}\p{Sc}%°]"),
     "stop": regex.compile(r"^[.!?。！？।؟]"),
     "comma": regex.compile(r"^[,;:，、；：،]"),
     "bracket": regex.compile(r"^[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"]"),

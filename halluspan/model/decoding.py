@@ -22,16 +22,18 @@ class Decoding:
     floor: float = 0.05
     step: float = 0.01
 
-    def marked(self, probs: np.ndarray) -> np.ndarray:
-        likeliest = probs.max(initial=0)
+    def cut(self, probs: np.ndarray) -> float:
+        likeliest = float(probs.max(initial=0))
         if self.relative is not None and likeliest > self.nothing_below:
-            return probs > min(self.threshold, self.relative * likeliest)
-        return probs > self.threshold
+            return min(self.threshold, self.relative * likeliest)
+        return self.threshold
+
+    def marked(self, probs: np.ndarray) -> np.ndarray:
+        return probs > self.cut(probs)
 
     def soft(self, probs: np.ndarray) -> np.ndarray:
-        floor = self.floor if self.relative is None else min(self.floor, self.relative * probs.max(initial=0))
         steps = np.maximum(np.round(probs / self.step), 1)
-        return np.where(probs < floor, 0, np.minimum(steps * self.step, 1)).round(4)
+        return np.where(probs < self.floor, 0, np.minimum(steps * self.step, 1)).round(4)
 
     def labels(self, words: np.ndarray, probs: np.ndarray, length: int) -> Labels:
         return Labels(
@@ -45,3 +47,11 @@ def per_character(words: np.ndarray, values: np.ndarray, length: int) -> np.ndar
     pieces[1::2] = values
     pieces[2:-1:2] = np.minimum(values[:-1], values[1:])
     return pieces.repeat(np.diff(words.ravel(), prepend=0, append=length))
+
+
+def within_neighbours(probs: np.ndarray, punctuation: np.ndarray) -> np.ndarray:
+    """Cap punctuation at the words on either side, so that at no threshold does a span start or end with it."""
+    padded = np.concatenate([[0], probs[~punctuation], [0]])
+    words_before = np.cumsum(~punctuation)
+    cap = np.minimum(padded[words_before], padded[words_before + 1])
+    return np.where(punctuation, np.minimum(probs, cap), probs)

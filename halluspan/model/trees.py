@@ -79,7 +79,9 @@ def two_stage(screened: np.ndarray, refined: np.ndarray, cut: float) -> np.ndarr
 
 def load_trees(folder: Path, entry: dict[str, Any]) -> Trees:
     if "screener" in entry:
-        return TwoStage(load_trees(folder, entry["screener"]), load_trees(folder, entry["refiner"]), entry["cut"])
+        return TwoStage(
+            load_trees(folder, entry["screener"]), load_trees(folder, entry["refiner"]), entry["cut"]
+        )
     family, path = entry["family"], str(folder / entry["file"])
     require_extra("train", family)
     try:

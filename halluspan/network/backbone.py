@@ -34,6 +34,10 @@ class BackboneFiles:
         except (OSError, ValueError, httpx2.HTTPError) as error:
             raise self.unavailable(str(error).strip().splitlines()[0]) from error
 
+    def pinned_revision(self) -> str | None:
+        """The commit that the hub served, which is the name of the folder it is cached in."""
+        return None if Path(self.name).is_dir() else self.file("config.json").parent.name
+
     def unavailable(self, cause: str) -> HalluspanError:
         return HalluspanError(
             f"cannot get the backbone {self.name}: {cause}\n"

@@ -40,7 +40,9 @@ def position_inputs(config: Mapping[str, Any], length: int) -> dict[str, np.ndar
     exact = buckets // 2
     distance = np.arange(length - 1, -length - 1, -1)
     stretch = np.log(np.maximum(abs(distance), exact) / exact) / np.log((farthest - 1) / exact)
-    bucket = np.where(abs(distance) <= exact, distance, np.sign(distance) * (np.ceil(stretch * (exact - 1)) + exact))
+    bucket = np.where(
+        abs(distance) <= exact, distance, np.sign(distance) * (np.ceil(stretch * (exact - 1)) + exact)
+    )
     return {
         "key_rows": np.clip(buckets + bucket, 0, 2 * buckets - 1).astype(np.int64),
         "query_rows": np.clip(buckets - bucket, 0, 2 * buckets - 1).astype(np.int64),
@@ -50,7 +52,9 @@ def position_inputs(config: Mapping[str, Any], length: int) -> dict[str, np.ndar
     }
 
 
-def build_graph(config: Mapping[str, Any], weights: Weights, layers: Sequence[int], summary: bool, exact: bool) -> bytes:
+def build_graph(
+    config: Mapping[str, Any], weights: Weights, layers: Sequence[int], summary: bool, exact: bool
+) -> bytes:
     """Word embeddings and `position_inputs` in, the hidden states after each of `layers` out.
 
     With `summary`, one more output starts with the first token's final state, which is all a classifier reads.
@@ -113,10 +117,14 @@ class _Graph:
         scales = np.maximum(abs(blocks).max(2), 1e-12) / 127
         steps = (blocks / scales[..., None] + 128.5).astype(np.uint8)
         shape = {"N": weight.shape[0], "K": weight.shape[1], "bits": 8, "block_size": _BLOCK}
-        return self.op("MatMulNBits", x, steps, scales, "", "", bias, domain=_CONTRIB, accuracy_level=4, **shape)
+        return self.op(
+            "MatMulNBits", x, steps, scales, "", "", bias, domain=_CONTRIB, accuracy_level=4, **shape
+        )
 
     def _by_head(self, x: str) -> str:
-        return self.op("Transpose", self.op("Reshape", x, _ints(-1, self._heads, self._head_size)), perm=[1, 0, 2])
+        return self.op(
+            "Transpose", self.op("Reshape", x, _ints(-1, self._heads, self._head_size)), perm=[1, 0, 2]
+        )
 
     def _position_scores(self, x: str, projection: tuple[np.ndarray, np.ndarray], rows: str) -> str:
         """Score each token against every distance, then shift row i by i, so that column j is token j."""
@@ -133,7 +141,9 @@ class _Graph:
         query, key, value = (self._by_head(self._linear(x, *each)) for each in (to_query, to_key, to_value))
         scores = self.op("FusedMatMul", query, key, domain=_CONTRIB, transB=1)
         scores = self.op("Add", scores, self._position_scores(query, to_key, "key_rows"))
-        to_positions = self.op("Transpose", self._position_scores(key, to_query, "query_rows"), perm=[0, 2, 1])
+        to_positions = self.op(
+            "Transpose", self._position_scores(key, to_query, "query_rows"), perm=[0, 2, 1]
+        )
         mixed = self.op("MatMul", self.op("Softmax", self.op("Add", scores, to_positions)), value)
         return self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), _ints(0, -1))
 

@@ -30,7 +30,13 @@ class OnnxBackbone:
         if self._verdict_columns:
             names = ("pooler.dense.weight", "pooler.dense.bias", "classifier.weight", "classifier.bias")
             self._classifier = [self._weight(name) for name in names]
-        graph = build_graph(self._config, lambda name: self._weight(self._prefix + name), layers, bool(self._verdict_columns), exact)
+        graph = build_graph(
+            self._config,
+            lambda name: self._weight(self._prefix + name),
+            layers,
+            bool(self._verdict_columns),
+            exact,
+        )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         # A plan for each sequence length would make memory grow with the input.

@@ -34,6 +34,10 @@ class Pass:
     sentence: int | None
 
     @property
+    def is_check(self) -> bool:
+        return self.sentence is not None
+
+    @property
     def answer_tokens(self) -> slice:
         return slice(self.first, self.first + len(self.ranges))
 

@@ -11,6 +11,7 @@ from safetensors.numpy import load, save
 
 from halluspan.network.backbone import Backbone, Reading
 from halluspan.network.passes import Pass
+from halluspan.network.spec import EncoderSpec
 
 _TABLE = "readings_v1"
 
@@ -39,6 +40,17 @@ class CachedBackbone:
     def _stored(self, key: bytes) -> bytes | None:
         row = self._database.execute(f"SELECT reading FROM {_TABLE} WHERE key = ?", (key,)).fetchone()
         return row and row[0]
+
+
+def cached_backbone(spec: EncoderSpec, path: Path) -> Backbone:
+    """The spec's backbone behind the cache at `path`. A fine-tuned one is not cached."""
+    if spec.tuned:
+        return spec.open_backbone()
+    local = Path(spec.backbone)
+    changed = max(file.stat().st_mtime_ns for file in local.iterdir()) if local.is_dir() else None
+    return CachedBackbone(
+        spec.open_backbone, f"{spec.backbone} {spec.revision or changed} {spec.layers} OnnxBackbone", path
+    )
 
 
 def _packed(reading: Reading) -> bytes:

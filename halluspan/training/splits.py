@@ -37,13 +37,17 @@ class Splits:
     questions: list[str]
 
     @classmethod
-    def make(cls, records: Sequence[Record], scheme: Scheme = Scheme.folds, count: int = 5, seed: int = 0) -> Self:
+    def make(
+        cls, records: Sequence[Record], scheme: Scheme = Scheme.folds, count: int = 5, seed: int = 0
+    ) -> Self:
         langs = {question_key(record): record.lang for record in records}
         count = 10 if scheme is Scheme.paper else count
         if len(langs) < max(count, 4):
             raise HalluspanError(f"{len(langs)} different questions are too few for {count} folds")
         # Dealing one language after another gives each fold its share of each.
-        return cls(scheme, count, sorted(langs, key=lambda q: (langs[q], sha256(f"{seed}{q}".encode()).digest())))
+        return cls(
+            scheme, count, sorted(langs, key=lambda q: (langs[q], sha256(f"{seed}{q}".encode()).digest()))
+        )
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -54,12 +58,21 @@ class Splits:
         write_json(path, stamp("splits", _VERSION) | vars(self))
 
     @property
+    def digest(self) -> str:
+        return sha256(repr((self.scheme.value, self.count, self.questions)).encode()).hexdigest()[:16]
+
+    @property
     def folds(self) -> range:
         return range(1 if self.scheme is Scheme.paper else self.count)
 
     def parts(self, records: Sequence[Record], fold: int) -> list[Part]:
         """Each record's part while `fold` is held out. `dev`, a ninth of the rest, is for early stopping."""
         rest = [question for at, question in enumerate(self.questions) if at % self.count != fold]
-        part_of: dict[str, Part] = dict.fromkeys(self.questions[fold :: self.count], "held_out")
+        part_of: dict[str, Part] = dict.fromkeys(self.questions, "held_out")
+        part_of.update(dict.fromkeys(rest, "train"))
         part_of.update(dict.fromkeys(rest[fold % min(len(rest), _DEV_EVERY) :: _DEV_EVERY], "dev"))
-        return [part_of.get(question_key(record), "train") for record in records]
+        # A question from outside val is held out once too, so that it gets an out-of-fold probability.
+        return [
+            part_of.get(key, "held_out" if int(key, 16) % self.count == fold else "train")
+            for key in map(question_key, records)
+        ]

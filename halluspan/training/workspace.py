@@ -1,5 +1,6 @@
 """Where the stages find their data and hand their files to each other."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
@@ -10,6 +11,7 @@ from halluspan.console import note
 from halluspan.errors import HalluspanError
 from halluspan.records.record import Record, read_evidence, read_good_records, with_evidence
 from halluspan.records.rows import data_files
+from halluspan.training.splits import Splits, question_key
 
 DATA = Path("data")
 DOWNLOADS = DATA / "downloads"
@@ -46,6 +48,25 @@ class Workspace:
     @property
     def is_sample(self) -> bool:
         return self.data.resolve().parts[-2:] == SAMPLE.parts
+
+    @property
+    def activations(self) -> Path:
+        return self.runs / "activations.sqlite"
+
+    @property
+    def splits_file(self) -> Path:
+        return self.runs / "splits.json"
+
+    def splits(self, val: Sequence[Record]) -> Splits:
+        """The stored splits, made on first use."""
+        if not self.splits_file.exists():
+            Splits.make(val).save(self.splits_file)
+        splits = Splits.load(self.splits_file)
+        if set(splits.questions) != set(map(question_key, val)):
+            raise HalluspanError(
+                f"{self.splits_file} is for other questions; run python -m preprocessing.splits"
+            )
+        return splits
 
     def files(self, split: str) -> list[Path]:
         folder = self.data / "mushroom" / split

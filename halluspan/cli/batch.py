@@ -1,0 +1,87 @@
+"""Files of records through a detector, to standard output or to files."""
+
+import sys
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import islice
+from pathlib import Path
+
+from halluspan.cli.inputs import Reader
+from halluspan.cli.output import Journal, OutputRow, Tally
+from halluspan.cli.terminal import show
+from halluspan.console import note, progress
+from halluspan.errors import HalluspanError
+from halluspan.records.record import BadRecord, Record
+from halluspan.result import Result
+from halluspan.storage import json_line
+
+Outcomes = Iterator[Result | BadRecord]
+DetectMany = Callable[[Iterable[Record | BadRecord]], Outcomes]
+
+
+def destinations(
+    files: Sequence[Path], output: Path | None, output_dir: Path | None, also_read: Sequence[Path]
+) -> dict[Path | None, list[Path]]:
+    """The input files of each output file; None is standard output."""
+    plan: dict[Path | None, list[Path]] = {None if str(output) == "-" else output: list(files)}
+    if output_dir:
+        plan = {output_dir / f"{'stdin' if str(file) == '-' else file.stem}.jsonl": [file] for file in files}
+        if len(plan) < len(files):
+            raise HalluspanError("two inputs have the same name, so --output-dir would lose one; use -o")
+    inputs = {file.resolve() for file in (*files, *also_read)}
+    for destination in filter(None, plan):
+        if destination.resolve() in inputs:
+            raise HalluspanError(f"{destination} is an input; write the output elsewhere")
+        if destination.is_dir():
+            raise HalluspanError(f"{destination} is a folder; use --output-dir")
+        if destination.suffix.lower() in (".csv", ".tsv", ".parquet"):
+            raise HalluspanError(f"{destination}: the output is JSON Lines; name it .jsonl")
+    return plan
+
+
+@dataclass
+class Batch:
+    """`settings` holds all that results depend on besides the files; None rules out resuming."""
+
+    read: Reader
+    detect_many: DetectMany
+    settings: str | None
+    tally: Tally
+
+    def write(self, files: Sequence[Path], destination: Path | None) -> None:
+        records = self.read(files)
+        if destination is None:
+            for row in self._rows(records, shows_progress=not sys.stdout.isatty()):
+                sys.stdout.buffer.write(json_line(row).encode())
+                sys.stdout.buffer.flush()
+            return
+        journal, before = Journal(destination, self._task(files)), self.tally.rows
+        for row in journal.finished_rows():
+            self.tally.count(row)
+        if finished := self.tally.rows - before:
+            note(f"Resuming {destination} after {finished} rows.")
+        journal.finish(self._rows(islice(records, finished, None), shows_progress=True))
+        note(f"Wrote {self.tally.rows - before} rows to {destination}")
+
+    def show(self, files: Sequence[Path]) -> None:
+        for outcome in self.detect_many(self.read(files)):
+            self.tally.count(outcome.to_dict())
+            if isinstance(outcome, Result):
+                show(outcome, with_heading=bool(files))
+
+    def _rows(self, records: Iterable[Record | BadRecord], shows_progress: bool) -> Iterator[OutputRow]:
+        outcomes = self.detect_many(records)
+        for outcome in progress(outcomes, "Checking") if shows_progress else outcomes:
+            self.tally.count(row := outcome.to_dict())
+            yield row
+
+    def _task(self, files: Sequence[Path]) -> str:
+        if self.settings is None or not files or not all(file.is_file() for file in files):
+            return uuid.uuid4().hex[:12]
+        return sha256(f"{self.settings} {file_states(files)}".encode()).hexdigest()[:12]
+
+
+def file_states(files: Iterable[Path]) -> list[tuple[Path, int, int]]:
+    return [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]

@@ -1,0 +1,94 @@
+"""`halluspan detect`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from halluspan.cli import options
+from halluspan.cli.options import Device, Mode
+from halluspan.console import note
+from halluspan.errors import HalluspanError
+from halluspan.limits import MAX_ANSWER_CHARS, MAX_EVIDENCE_CHARS
+
+
+def detect(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="JSON Lines, JSON, CSV, TSV or Parquet files, folders of them, or -."),
+    ] = None,
+    answer: Annotated[str | None, typer.Option(help="Check this one answer, in place of files.")] = None,
+    question: Annotated[str | None, typer.Option(help="The question that --answer answers.")] = None,
+    context: Annotated[
+        list[str] | None, typer.Option(help="A passage of evidence for --answer. Repeatable.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write JSON Lines here; - prints them.")
+    ] = None,
+    output_dir: Annotated[Path | None, typer.Option(help="Write one file here for each input.")] = None,
+    show: Annotated[
+        bool, typer.Option("--show", help="Print coloured spans in place of JSON Lines.")
+    ] = False,
+    evidence: Annotated[
+        Path | None, typer.Option(help="A file of id, evidence rows to join onto the input.")
+    ] = None,
+    model: options.ModelOption = "full",
+    mode: options.ModeOption = Mode.default,
+    threshold: options.ThresholdOption = None,
+    fail_over: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Exit with 3 if an answer's score is over this.")
+    ] = None,
+    index: options.IndexOption = None,
+    wikipedia: options.WikipediaOption = False,
+    backbone: options.BackboneOption = None,
+    device: options.DeviceOption = Device.auto,
+    max_answer_chars: options.MaxAnswerOption = MAX_ANSWER_CHARS,
+    max_evidence_chars: options.MaxEvidenceOption = MAX_EVIDENCE_CHARS,
+) -> None:
+    """Mark the hallucinated spans of answers. Exits with 1 if a row could not be scored."""
+    from halluspan.cli.batch import Batch, destinations, file_states
+    from halluspan.cli.inputs import file_records, input_files, typed_records
+    from halluspan.cli.output import Tally
+    from halluspan.detector import Detector
+    from halluspan.model.folder import model_folder
+
+    if bool(files) == (answer is not None):
+        raise HalluspanError("give input files or --answer, one of the two; see halluspan detect --help")
+    if files and (question or context):
+        raise HalluspanError("--question and --context go with --answer; for files, use --evidence")
+    if answer is not None and (evidence or output_dir):
+        raise HalluspanError("--evidence and --output-dir go with files; for --answer, use --context and -o")
+    if bool(output) + bool(output_dir) + show > 1:
+        raise HalluspanError("give only one of -o, --output-dir and --show")
+    if fail_over != fail_over:
+        raise HalluspanError("--fail-over must be a number between 0 and 1")
+    settings: dict[str, Any] = {
+        "model": model,
+        "mode": mode.value,
+        "threshold": threshold,
+        "index": index,
+        "wikipedia": wikipedia,
+        "backbone": backbone,
+        "device": device.value,
+        "max_answer_chars": max_answer_chars,
+        "max_evidence_chars": max_evidence_chars,
+    }
+    files = input_files(files or [])
+    also_read = [evidence] if evidence else []
+    plan = destinations(files, output, output_dir, also_read)
+    read = file_records(evidence) if answer is None else typed_records(answer, question, context)
+    detector = Detector.load(**settings)
+    stored = [*also_read, *model_folder(model).iterdir(), *(index.iterdir() if index else ())]
+    batch = Batch(read, detector.detect_many, f"{settings} {file_states(sorted(stored))}", Tally(fail_over))
+    if show or (answer is not None and not output):
+        batch.show(files)
+    else:
+        for destination, sources in plan.items():
+            batch.write(sources, destination)
+        if batch.tally.ungrounded:
+            note(
+                f"{batch.tally.ungrounded} of {batch.tally.rows} answers had no evidence, so their marks only show what looks risky."
+            )
+    if batch.tally.over:
+        note(f"{batch.tally.over} of {batch.tally.rows} answers scored over {fail_over}.")
+    raise typer.Exit(batch.tally.exit_code)

@@ -1,0 +1,25 @@
+"""How much text one record may hold."""
+
+from dataclasses import dataclass
+
+from halluspan.errors import HalluspanError
+
+MAX_ANSWER_CHARS = 100_000
+MAX_EVIDENCE_CHARS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    answer: int = MAX_ANSWER_CHARS
+    evidence: int = MAX_EVIDENCE_CHARS
+
+    def check(self, answer: str, question: str, evidence: tuple[str, ...]) -> None:
+        for name, size, limit, option in (
+            ("answer", len(answer), self.answer, "--max-answer-chars"),
+            ("question", len(question), self.answer, "--max-answer-chars"),
+            ("evidence", sum(map(len, evidence)), self.evidence, "--max-evidence-chars"),
+        ):
+            if size > limit:
+                raise HalluspanError(
+                    f"the {name} has {size:,} characters, over the limit of {limit:,} ({option})"
+                )

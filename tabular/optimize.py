@@ -1,0 +1,172 @@
+"""Tune the boosted trees and write a model folder: `python -m tabular.optimize`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+from halluspan.console import note, print_table, run
+from halluspan.errors import HalluspanError, require_extra
+from halluspan.model.folder import KIND, Model
+from halluspan.model.trees import Family
+from halluspan.storage import check_replaceable, write_jsonl
+from halluspan.training.corpus import ExtraOption, ExtraWeightOption, fingerprint, rows_by_part, training_rows
+from halluspan.training.encoder_folder import EncoderFolder
+from halluspan.training.splits import Scheme
+from halluspan.training.word_metrics import word_metrics
+from halluspan.training.workspace import DataOption, RunsOption, Workspace
+from tabular.inputs import out_of_fold_tracks, with_syntax
+from tabular.tables import Featuriser, WordTables
+from tabular.validation import Objective, make_folds
+
+if TYPE_CHECKING:
+    from tabular.candidates import Candidate
+
+_BASE_GROUPS = ["logits", "shape", "position", "question", "evidence"]
+
+
+class Library(StrEnum):
+    lightgbm = "lightgbm"
+    xgboost = "xgboost"
+    catboost = "catboost"
+
+
+def main(
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: RUNS/model.")] = None,
+    objective: Objective = Objective.iou,
+    family: Annotated[list[Library] | None, typer.Option(help="Repeatable. Default: all three.")] = None,
+    keep: Annotated[Library | None, typer.Option(help="Write the best model of this family only.")] = None,
+    ensemble: Annotated[bool, typer.Option(help="Also try the recall-then-precision ensemble.")] = True,
+    trials: Annotated[int, typer.Option(min=1, help="Finished trials per study, earlier ones included.")] = 6,
+    window: Annotated[int, typer.Option(min=1, max=20, help="Lags and leads of each signal.")] = 2,
+    encoder: Annotated[Path | None, typer.Option(help="Default: RUNS/encoder, if it is there.")] = None,
+    no_encoder: Annotated[bool, typer.Option("--no-encoder", help="Trees only.")] = False,
+    logits_only: Annotated[bool, typer.Option("--logits-only", help="The paper's baseline.")] = False,
+    syntax: Annotated[bool, typer.Option("--syntax", help="Add part of speech and dependency.")] = False,
+    check_threshold: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="The default mode's threshold. Default: chosen out of fold."),
+    ] = None,
+    extra: ExtraOption = None,
+    extra_weight: ExtraWeightOption = 0.3,
+    storage: Annotated[
+        str | None, typer.Option(help="Database URL. Default: SQLite, RUNS/studies.db.")
+    ] = None,
+    search_only: Annotated[bool, typer.Option("--search-only", help="Add trials; write no model.")] = False,
+    seed: Annotated[int, typer.Option(min=0, max=100_000)] = 0,
+    data: DataOption = None,
+    runs: RunsOption = None,
+) -> None:
+    """Search each tree family and the two-stage ensemble by cross-validation, and keep the best."""
+    require_extra("train", "optuna", "sklearn", "xgboost", "catboost")
+    from tabular.candidates import Search
+    from tabular.checking import fit_checker
+    from tabular.studies import Studies, open_storage
+
+    workspace = Workspace.open(data, runs)
+    output = output or workspace.runs / "model"
+    check_replaceable(output, KIND)
+    families = [cast(Family, each.value) for each in dict.fromkeys(family or Library)]
+    if keep and keep not in families:
+        raise HalluspanError(f"--keep {keep} needs --family {keep}")
+    if encoder is None and (workspace.runs / "encoder").exists():
+        encoder = workspace.runs / "encoder"
+    stacked = None if encoder is None or no_encoder or logits_only else EncoderFolder.load(encoder)
+    note(f"Stacking on {encoder}." if stacked else "Trees only, with no encoder.")
+
+    val = workspace.records("val")
+    splits = workspace.splits(val)
+    val = with_syntax(val, workspace.runs / "preprocessed/val/combined.jsonl") if syntax else val
+    checks = not (logits_only or search_only) and (stacked is None or stacked.spec.reads_evidence)
+    all_rows = training_rows(workspace, val, extra or [], extra_weight, synthetic=checks)
+    rows = [row for row in all_rows if row.source != "synthetic"]
+    groups = _BASE_GROUPS + ["encoder"] * bool(stacked) + ["syntax"] * syntax
+    featuriser = Featuriser(groups, window, out_of_fold_tracks(stacked, all_rows, splits) if stacked else {})
+    tables = WordTables.of(rows, featuriser, ["logits"] if logits_only else groups, seed)
+    task = fingerprint(rows, tables.names, splits.digest, stacked and stacked.manifest["fingerprint"], seed)
+    studies = Studies(
+        open_storage(storage or f"sqlite:///{workspace.runs / 'studies.db'}"), task, trials, seed
+    )
+    search = Search(tables, make_folds(rows, splits), studies, objective)
+
+    tuned = {str(each): (each, *search.single(each)) for each in families}
+    if ensemble:
+        two_stage_family = cast(Family, keep.value) if keep else families[0]
+        tuned["ensemble"] = (two_stage_family, *search.ensemble(two_stage_family))
+    if search_only:
+        return
+    test_part = rows_by_part(all_rows, splits, 0)["held_out"] if splits.scheme is Scheme.paper else []
+    final = sorted(set(range(len(all_rows))) - set(test_part))
+    candidates = [search.candidate(name, *found, final) for name, found in tuned.items()]
+    best = max((each for each in candidates if keep in (None, each.family)), key=lambda each: each.value)
+    _print_figures(candidates, best)
+    if tested := [number for number in test_part if all_rows[number].source == "val"]:
+        probs = [best.marker.probabilities(tables.grounded[number]) for number in tested]
+        figures = word_metrics([rows[number] for number in tested], probs, best.marker.grounded_decoding)
+        print_table(list(figures), [list(figures.values())], "On the held-out tenth")
+
+    checked = checks and fit_checker(
+        all_rows, make_folds(all_rows, splits), final, featuriser, check_threshold, seed
+    )
+    checker, checker_figures = checked or (None, {})
+    if checker:
+        print_table(
+            list(checker_figures),
+            [list(checker_figures.values())],
+            "The checker, on held-out synthetic pairs",
+        )
+    training: dict[str, Any] = {
+        "data": "the model-written sample" if workspace.is_sample else "mushroom/val",
+        "rows": Counter(row.source for row in all_rows),
+        "objective": objective,
+        "seed": seed,
+        "candidates": {each.name: _summary(each) for each in candidates},
+        "checker": checker_figures,
+        "encoder": stacked and {name: stacked.manifest[name] for name in ("settings", "epochs", "held_out")},
+    }
+    model = Model(
+        groups,
+        window,
+        best.marker,
+        checker,
+        stacked.spec if stacked else None,
+        training | {"kept": best.name},
+    )
+    beside = output.resolve().with_name(f"{output.resolve().name}.candidates")
+    for each in candidates:
+        replace(model, marker=each.marker, training=training | {"kept": each.name}).save(beside / each.name)
+    decoding = best.marker.grounded_decoding
+    write_jsonl(
+        beside / "out-of-fold.jsonl",
+        (
+            {
+                "id": rows[n].record.id,
+                **decoding.labels(rows[n].claims.words, p, len(rows[n].record.answer)).as_fields(),
+            }
+            for n, p in best.probs.items()
+        ),
+    )
+    model.save(output)
+    note(f"Wrote {output} ({best.name}); the other candidates are in {beside}")
+
+
+def _summary(candidate: "Candidate") -> dict[str, Any]:
+    return {
+        "params": dict(candidate.params),
+        "out_of_fold": candidate.figures,
+        "out_of_fold_without_evidence": candidate.ungrounded_figures,
+    }
+
+
+def _print_figures(candidates: Sequence["Candidate"], best: "Candidate") -> None:
+    lines = [[each.name, *each.figures.values()] for each in candidates]
+    lines.append([f"{best.name}, no evidence", *best.ungrounded_figures.values()])
+    print_table(["model", *best.figures], lines, "Out of fold")
+
+
+if __name__ == "__main__":
+    run(main)
