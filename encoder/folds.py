@@ -100,7 +100,7 @@ class Run:
         return {number: joined_tracks(each) for number, each in pieces.items()}
 
     def finish(self, fingerprint: str) -> dict[str, float]:
-        """Write the encoder folder. A frozen backbone keeps every fold's head; a trained one, the first fold."""
+        """Write the encoder: every fold's head on a frozen backbone, else the first fold's network."""
         folders = [self.work / f"fold-{fold}" for fold in self.splits.folds]
         with atomic_folder(self.spec.folder, KIND) as scratch:
             heads = [

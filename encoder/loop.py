@@ -38,7 +38,7 @@ def start_accelerator(precision: Precision) -> Accelerator:
     )
     if accelerator.is_main_process:
         note(
-            f"Training on {accelerator.device.type} in {precision}, in {accelerator.num_processes} process(es)."
+            f"Training on {accelerator.device.type} in {precision}; processes: {accelerator.num_processes}"
         )
     return accelerator
 

@@ -91,7 +91,7 @@ def fit_checker(
     threshold: float | None,
     seed: int,
 ) -> tuple[Checker, dict[str, float]] | None:
-    """The checker and its out-of-fold figures on the synthetic pairs; None if there are no pairs to learn from."""
+    """The checker and its out-of-fold figures on the synthetic pairs; None if there are no pairs."""
     usable = [number for number, row in enumerate(rows) if row.record.evidence and row.source != "extra"]
     pairs = [
         n for fold in folds for n in fold.scored if rows[n].source == "synthetic" and rows[n].record.evidence

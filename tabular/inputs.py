@@ -24,12 +24,12 @@ def with_syntax(records: Sequence[Record], preprocessed: Path) -> list[Record]:
 def out_of_fold_tracks(
     encoder: EncoderFolder, rows: Sequence[LabelledRow], splits: Splits
 ) -> dict[str, Tracks]:
-    """Refuses an encoder that has no out-of-fold output for some row: the trees would learn to overtrust it."""
+    """Every row needs out-of-fold output: on rows that it saw, the trees would overtrust the encoder."""
     tracks = encoder.out_of_fold()
     missing = sum(row.key not in tracks for row in rows)
     if encoder.manifest["splits"] != splits.digest or missing > len(rows) // 100:
         raise HalluspanError(
-            f"{encoder.spec.folder} has no out-of-fold output for these folds, or for {missing} of these rows. "
+            f"{encoder.spec.folder} has no out-of-fold output for these folds and rows. "
             "Run python -m encoder.train again on the same data and --extra files, with folds and not the "
             "paper's split; or pass --no-encoder."
         )

@@ -134,7 +134,7 @@ class DecodingSearch:
 
 
 def calibrate(rows: Sequence[LabelledRow], probs: Probs) -> Calibration:
-    """For even odds of a right and a wrong answer: in val, nearly all are wrong, and in use most are right."""
+    """For even odds of a right and a wrong answer: in val nearly all are wrong, and in use few are."""
     from sklearn.linear_model import LogisticRegression
 
     wrong = [bool(row.labels.hard.any()) for row in rows]

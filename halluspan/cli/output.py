@@ -1,4 +1,4 @@
-"""Output rows on their way to a file, which appears whole, and survives a kill as a journal to resume from."""
+"""Output rows on their way to a file, which appears whole; a kill leaves a journal to resume from."""
 
 import json
 from collections.abc import Iterable, Iterator

@@ -28,7 +28,7 @@ def _estimated_tokens(text: str) -> float:
 
 @dataclass(frozen=True)
 class Selection:
-    """`text` is in the evidence's order. `coverage` is the share of the sentence's rare terms that it holds."""
+    """The share of the sentence's rare terms that `text` holds, and that its best single sentence does."""
 
     text: str
     coverage: float

@@ -14,7 +14,7 @@ def sentence_starts(sentence_of: np.ndarray) -> np.ndarray:
 
 
 def sentence_columns(columns: Columns, sentence_of: np.ndarray) -> Columns:
-    """One value per sentence. Every column is made to rise with the risk, so that trees can be held to that."""
+    """One value per sentence. Every column rises with the risk, so that trees can be held to that."""
     starts = sentence_starts(sentence_of)
 
     def total(values: np.ndarray) -> np.ndarray:

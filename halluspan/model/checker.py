@@ -14,7 +14,7 @@ from halluspan.model.trees import Trees
 
 @dataclass(frozen=True)
 class Checker:
-    """The judge gives a sentence's probability of error; the locator ranks its words, given that it has one."""
+    """The judge gives a sentence's probability of error; the locator says which words would hold it."""
 
     judge: Trees
     judge_columns: list[str]
@@ -24,7 +24,7 @@ class Checker:
     calibration: Calibration
 
     def probabilities(self, columns: Columns, sentence_of: np.ndarray) -> np.ndarray:
-        """A sentence's likeliest word takes the sentence's probability, and the others their share of that."""
+        """A sentence's likeliest word takes the sentence's probability, and the others a share of it."""
         judged = self.judge.predict(as_matrix(sentence_columns(columns, sentence_of), self.judge_columns))
         punctuation = columns["shape.punctuation"] > 0
         located = self.locator.predict(as_matrix(columns, self.locator_columns))

@@ -50,7 +50,7 @@ def per_character(words: np.ndarray, values: np.ndarray, length: int) -> np.ndar
 
 
 def within_neighbours(probs: np.ndarray, punctuation: np.ndarray) -> np.ndarray:
-    """Cap punctuation at the words on either side, so that at no threshold does a span start or end with it."""
+    """Cap punctuation at the words on either side, so that no span ever starts or ends with it."""
     padded = np.concatenate([[0], probs[~punctuation], [0]])
     words_before = np.cumsum(~punctuation)
     cap = np.minimum(padded[words_before], padded[words_before + 1])

@@ -57,7 +57,7 @@ def build_graph(
 ) -> bytes:
     """Word embeddings and `position_inputs` in, the hidden states after each of `layers` out.
 
-    With `summary`, one more output starts with the first token's final state, which is all a classifier reads.
+    With `summary`, one more output starts with the first token's final state, for a classifier.
     """
     graph = _Graph(config, weights, exact)
     states = [graph.norm("embeddings", "embeddings.LayerNorm")]

@@ -33,7 +33,7 @@ def split_sentences(text: str) -> list[Range]:
 
 
 def split_long(text: str, ranges: list[Range], longest: int) -> list[Range]:
-    """Cut each range of more than `longest` characters into even pieces, at a clause or a space if possible."""
+    """Cut each range over `longest` characters into even pieces, at a clause or a space if possible."""
     pieces = []
     for start, end in ranges:
         while end - start > longest:

@@ -1,0 +1,54 @@
+"""Running a model over a data set, with the encoder's activations cached between runs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from halluspan.console import progress
+from halluspan.detector import Detector
+from halluspan.errors import HalluspanError
+from halluspan.limits import Limits
+from halluspan.model.folder import Model, model_folder
+from halluspan.network.encoder import Encoder
+from halluspan.records.labels import Labels, labels_of, parse_labels
+from halluspan.records.record import Record
+from halluspan.result import Result
+from halluspan.scoring import Scorer
+from halluspan.training.activations import cached_backbone
+from halluspan.training.metrics import ItemScores, score_items
+from halluspan.training.workspace import Workspace
+
+Mode = Literal["default", "contest"]
+
+
+def cached_detector(workspace: Workspace, model: str | Path | Model, mode: Mode = "default") -> Detector:
+    """Gives the same results as `Detector.load`."""
+    loaded = model if isinstance(model, Model) else Model.load(model_folder(model))
+    spec = loaded.encoder
+    encoder = Encoder(spec, cached_backbone(spec, workspace.activations)) if spec else None
+    return Detector(Scorer(loaded, mode == "contest", None), encoder, (), Limits())
+
+
+def results_of(detector: Detector, records: Sequence[Record], title: str) -> list[Result]:
+    results = []
+    for outcome in progress(detector.detect_many(records), title, len(records)):
+        if not isinstance(outcome, Result):
+            raise HalluspanError(outcome.error)
+        results.append(outcome)
+    return results
+
+
+def submitted_labels(result: Result) -> Labels:
+    """Read back from the output row, so that what is scored is what a user gets."""
+    labels = parse_labels(result.to_dict(), len(result.answer))
+    assert labels is not None
+    return labels
+
+
+def contest_scores(records: Sequence[Record], predicted: Sequence[Labels]) -> dict[str, ItemScores]:
+    gold = []
+    for record in records:
+        if (labels := labels_of(record)) is None:
+            raise HalluspanError(f"{record.where}: no labels to score against")
+        gold.append(labels)
+    return score_items([record.lang for record in records], gold, predicted)
