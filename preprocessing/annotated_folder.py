@@ -34,7 +34,7 @@ def _language(record: Record) -> str:
     return lang if re.fullmatch(r"[a-z][a-z0-9-]{1,30}", lang) and lang != _COMBINED else "und"
 
 
-def _row(record: Record) -> dict[str, Any]:
+def row_of(record: Record) -> dict[str, Any]:
     """The record's fields, with its id and evidence, in a form that reads back as the same record."""
     row = {
         name: value
@@ -64,7 +64,7 @@ class AnnotatedFolder:
         return [self.path / f"{name}{suffix}" for suffix in _SUFFIXES]
 
     def _digest(self, lang: str) -> str:
-        return sha256(json_line([SYNTAX_VERSION, *map(_row, self.by_language[lang])]).encode()).hexdigest()
+        return sha256(json_line([SYNTAX_VERSION, *map(row_of, self.by_language[lang])]).encode()).hexdigest()
 
     def _save_manifest(self) -> None:
         write_manifest(self.path, _KIND, _VERSION, self._manifest)
@@ -72,7 +72,7 @@ class AnnotatedFolder:
     def _write(self, name: str, records: Sequence[Record], parses: Sequence[Syntax]) -> None:
         jsonl, conllu = self._files(name)
         pairs = list(zip(records, parses, strict=True))
-        write_jsonl(jsonl, (_row(record) | {"syntax": syntax.as_field()} for record, syntax in pairs))
+        write_jsonl(jsonl, (row_of(record) | {"syntax": syntax.as_field()} for record, syntax in pairs))
         write_text(conllu, "".join(to_conllu(record, syntax) for record, syntax in pairs))
 
     def is_finished(self, lang: str) -> bool:

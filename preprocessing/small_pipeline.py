@@ -40,9 +40,11 @@ def _write_data(treebank: Path, folder: Path) -> bool:
             for number, sentence in enumerate(part, 1)
         )
         write_text(stem.with_suffix(".txt"), text.rstrip() + "\n\n")
-        prepare_tokenizer_data.main(
-            [f"{stem}.txt", f"{stem}.conllu", "-o", f"{stem}.labels", "-m", f"{stem}.json"]
-        )
+        arguments = [f"{stem}.txt", f"{stem}.conllu", "-o", f"{stem}.labels", "-m", f"{stem}.json"]
+        try:
+            prepare_tokenizer_data.main(arguments)
+        except AssertionError as error:
+            raise HalluspanError(f"{treebank}: a '# text =' line differs from its words: {error}") from error
     contract_mwt(folder / "dev.conllu", folder / "dev.contracted")
     return any(isinstance(word["id"], tuple) and "-" in word["id"] for sentence in train for word in sentence)
 
