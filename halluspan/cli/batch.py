@@ -1,12 +1,13 @@
 """Files of records through a detector, to standard output or to files."""
 
-import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 from halluspan.cli.inputs import Reader
 from halluspan.cli.output import Journal, OutputRow, Tally
@@ -14,6 +15,7 @@ from halluspan.cli.terminal import show
 from halluspan.console import note, progress
 from halluspan.errors import HalluspanError
 from halluspan.records.record import BadRecord, Record
+from halluspan.records.rows import DATA_SUFFIXES
 from halluspan.result import Result
 from halluspan.storage import json_line
 
@@ -41,6 +43,23 @@ def destinations(
     return plan
 
 
+def check_html(html: Path, others: Iterable[Path | None]) -> None:
+    """`--html rows.jsonl`, meant as an input, must not cost the user that file."""
+    if html.resolve() in {other.resolve() for other in others if other}:
+        raise HalluspanError(f"{html} is an input or another output; write the page elsewhere")
+    if html.is_dir() or html.suffix.lower() in DATA_SUFFIXES or str(html) == "-":
+        raise HalluspanError(f"--html takes the name of the page to write, such as out.html, not {html}")
+
+
+def also_passed_to(add: Callable[[Result | BadRecord], None], detect_many: DetectMany) -> DetectMany:
+    def detect_and_add(records: Iterable[Record | BadRecord]) -> Outcomes:
+        for outcome in detect_many(records):
+            add(outcome)
+            yield outcome
+
+    return detect_and_add
+
+
 @dataclass
 class Batch:
     """`settings` holds all that results depend on besides the files; None rules out resuming."""
@@ -49,13 +68,14 @@ class Batch:
     detect_many: DetectMany
     settings: str | None
     tally: Tally
+    stdout: TextIO
 
     def write(self, files: Sequence[Path], destination: Path | None) -> None:
         records = self.read(files)
         if destination is None:
-            for row in self._rows(records, shows_progress=not sys.stdout.isatty()):
-                sys.stdout.buffer.write(json_line(row).encode())
-                sys.stdout.buffer.flush()
+            for row in self._rows(records, shows_progress=not self.stdout.isatty()):
+                self.stdout.buffer.write(json_line(row).encode())
+                self.stdout.buffer.flush()
             return
         journal, before = Journal(destination, self._task(files)), self.tally.rows
         for row in journal.finished_rows():
@@ -69,7 +89,13 @@ class Batch:
         for outcome in self.detect_many(self.read(files)):
             self.tally.count(outcome.to_dict())
             if isinstance(outcome, Result):
-                show(outcome, with_heading=bool(files))
+                with redirect_stdout(self.stdout):
+                    show(outcome, with_heading=bool(files))
+
+    def count(self, files: Sequence[Path]) -> None:
+        """For when the page is the only output."""
+        for _ in self._rows(self.read(files), shows_progress=True):
+            pass
 
     def _rows(self, records: Iterable[Record | BadRecord], shows_progress: bool) -> Iterator[OutputRow]:
         outcomes = self.detect_many(records)

@@ -1,11 +1,14 @@
 """`halluspan detect`."""
 
+import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from halluspan.cli import options
+from halluspan.cli.on_ray import check_address, reserved_stdout
 from halluspan.cli.options import Device, Mode
 from halluspan.console import note
 from halluspan.errors import HalluspanError
@@ -29,6 +32,9 @@ def detect(
     show: Annotated[
         bool, typer.Option("--show", help="Print coloured spans in place of JSON Lines.")
     ] = False,
+    html: Annotated[
+        Path | None, typer.Option(help="Write a page that shows the spans; add -o for JSON Lines too.")
+    ] = None,
     evidence: Annotated[
         Path | None, typer.Option(help="A file of id, evidence rows to join onto the input.")
     ] = None,
@@ -44,9 +50,16 @@ def detect(
     device: options.DeviceOption = Device.auto,
     max_answer_chars: options.MaxAnswerOption = MAX_ANSWER_CHARS,
     max_evidence_chars: options.MaxEvidenceOption = MAX_EVIDENCE_CHARS,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="[ADDRESS]", help="Run on Ray Data: on this machine, or at HOST:PORT or auto."),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Ray workers. Default: one for each core, as memory allows.")
+    ] = None,
 ) -> None:
     """Mark the hallucinated spans of answers. Exits with 1 if a row could not be scored."""
-    from halluspan.cli.batch import Batch, destinations, file_states
+    from halluspan.cli.batch import Batch, also_passed_to, check_html, destinations, file_states
     from halluspan.cli.inputs import file_records, input_files, typed_records
     from halluspan.cli.output import Tally
     from halluspan.detector import Detector
@@ -62,6 +75,10 @@ def detect(
         raise HalluspanError("give only one of -o, --output-dir and --show")
     if fail_over != fail_over:
         raise HalluspanError("--fail-over must be a number between 0 and 1")
+    if workers and ray is None:
+        raise HalluspanError("--workers goes with --ray")
+    if ray is not None:
+        check_address(ray)
     settings: dict[str, Any] = {
         "model": model,
         "mode": mode.value,
@@ -76,19 +93,42 @@ def detect(
     files = input_files(files or [])
     also_read = [evidence] if evidence else []
     plan = destinations(files, output, output_dir, also_read)
+    if html:
+        check_html(html, [*files, *also_read, *plan])
     read = file_records(evidence) if answer is None else typed_records(answer, question, context)
-    detector = Detector.load(**settings)
-    stored = [*also_read, *model_folder(model).iterdir(), *(index.iterdir() if index else ())]
-    batch = Batch(read, detector.detect_many, f"{settings} {file_states(sorted(stored))}", Tally(fail_over))
-    if show or (answer is not None and not output):
-        batch.show(files)
-    else:
-        for destination, sources in plan.items():
-            batch.write(sources, destination)
-        if batch.tally.ungrounded:
-            note(
-                f"{batch.tally.ungrounded} of {batch.tally.rows} answers had no evidence, so their marks only show what looks risky."
-            )
-    if batch.tally.over:
-        note(f"{batch.tally.over} of {batch.tally.rows} answers scored over {fail_over}.")
-    raise typer.Exit(batch.tally.exit_code)
+    tally = Tally(fail_over)
+    with ExitStack() as stack:
+        if ray is None:
+            stdout, detect_many = sys.stdout, Detector.load(**settings).detect_many
+        else:
+            from halluspan.cluster import open_cluster
+
+            stdout = stack.enter_context(reserved_stdout())
+            detect_many = stack.enter_context(open_cluster(ray, workers, settings)).detect_many
+        if html:
+            from halluspan.web.view import view_file
+
+            add = stack.enter_context(view_file(html, Path(model).resolve().name))
+            detect_many = also_passed_to(add, detect_many)
+        stored = [*also_read, *model_folder(model).iterdir(), *(index.glob("*") if index else ())]
+        # A journal's rows lack the words that the page shades, so a run with --html starts afresh.
+        task = None if html else f"{settings} {file_states(sorted(stored))}"
+        batch = Batch(read, detect_many, task, tally, stdout)
+        shows = show or (answer is not None and not output)
+        if shows:
+            batch.show(files)
+        elif html and not (output or output_dir):
+            batch.count(files)
+        else:
+            for destination, sources in plan.items():
+                batch.write(sources, destination)
+    if html:
+        note(f"Wrote {html}")
+    if tally.ungrounded and not shows:
+        note(
+            f"{tally.ungrounded} of {tally.rows} answers had no evidence, "
+            "so their marks only show what looks risky."
+        )
+    if tally.over:
+        note(f"{tally.over} of {tally.rows} answers scored over {fail_over}.")
+    raise typer.Exit(tally.exit_code)

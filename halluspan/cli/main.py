@@ -3,10 +3,13 @@
 from halluspan.cli import summaries
 from halluspan.cli.detect import detect
 from halluspan.cli.index import index
+from halluspan.cli.on_ray import OptionalRayAddress
+from halluspan.cli.serve import serve
 from halluspan.console import new_app, run
 
 app = new_app(no_args_is_help=True, help="Find the hallucinated spans in an LLM's answer.")
-app.command()(detect)
+app.command(cls=OptionalRayAddress)(detect)
+app.command()(serve)
 app.command()(index)
 app.add_typer(summaries.app, name="summaries")
 

@@ -1,0 +1,135 @@
+"""The routes."""
+
+import asyncio
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse
+from pydantic import TypeAdapter
+from starlette.exceptions import HTTPException
+
+from halluspan.detector import Detector
+from halluspan.records.record import BadRecord
+from halluspan.result import Result
+from halluspan.web import schema
+from halluspan.web.intake import Queue, check_key, parse_json, read_body
+from halluspan.web.view import served_page, view_of
+
+# Two, so that one long request does not hold up the rest; more would only starve the event loop.
+_CHECKED_AT_ONCE = 2
+_REFUSALS = {
+    400: "The body is not valid JSON, or is nested too deeply.",
+    401: "The server has an API key, and the request does not.",
+    408: "The body arrived too slowly.",
+    413: "The body has too many bytes or records.",
+    422: "The record cannot be checked, or the body is neither a record nor a list.",
+    503: "The queue is full. Retry-After gives the seconds to wait.",
+}
+
+Present = Callable[[Result | BadRecord], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Settings:
+    model_name: str
+    api_key: str | None = field(repr=False)
+    queue_size: int
+    max_body_bytes: int
+    max_records: int
+
+
+def create_app(detector: Detector, settings: Settings) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from another site.
+    app = FastAPI(title="halluspan", version=version("halluspan"), docs_url=None, redoc_url=None)
+    queue, turns = Queue(settings.queue_size), asyncio.Semaphore(_CHECKED_AT_ONCE)
+    page = served_page(settings.model_name, settings.api_key is not None)
+
+    async def respond(request: Request, present: Present) -> Response:
+        if settings.api_key is not None:
+            check_key(request, settings.api_key)
+        with queue.place():
+            body = await read_body(request, settings.max_body_bytes)
+            async with turns:
+                if await request.is_disconnected():
+                    raise HTTPException(408, "the client stopped waiting")
+                return await asyncio.to_thread(_checked, detector, body, settings.max_records, present)
+
+    @app.exception_handler(HTTPException)
+    async def refuse(_: Request, error: HTTPException) -> Response:
+        return _json({"error": error.detail}, error.status_code, error.headers)
+
+    @app.post(
+        "/v1/detect",
+        operation_id="detect",
+        response_model=schema.Row | list[schema.Row | schema.ErrorRow],
+        responses={code: {"model": schema.Refusal, "description": why} for code, why in _REFUSALS.items()},
+    )
+    async def detect(request: Request) -> Response:
+        """A record gives a row. A list gives a list in the same order, with an error row for a bad record."""
+        return await respond(request, lambda outcome: outcome.to_dict())
+
+    @app.get("/health", operation_id="health")
+    async def health() -> schema.Health:
+        """Needs no key, and never waits in the queue."""
+        return schema.Health(
+            status="ok", model=settings.model_name, pending=queue.pending, queue_size=queue.size
+        )
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return HTMLResponse(page)
+
+    @app.post("/_view", include_in_schema=False)
+    async def view(request: Request) -> Response:
+        return await respond(request, view_of)
+
+    _describe_request(app, settings)
+    return app
+
+
+def _checked(detector: Detector, body: bytearray, max_records: int, present: Present) -> Response:
+    try:
+        given = parse_json(body)
+        records = given if isinstance(given, list) else [given]
+        if len(records) > max_records:
+            raise HTTPException(
+                413,
+                f"the list has {len(records):,} records, over the limit of {max_records:,} (--max-records)",
+            )
+        rows = list(map(present, detector.detect_many(records)))
+    except RecursionError:
+        raise HTTPException(400, "the body is nested too deeply") from None
+    if isinstance(given, list):
+        return _json(rows)
+    if "error" in rows[0]:
+        raise HTTPException(422, rows[0]["error"].removeprefix("record 1: "))
+    return _json(rows[0])
+
+
+def _json(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    # An error may quote a lone surrogate, for which a backslash escape is also JSON's own.
+    body = json.dumps(content, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace")
+    return Response(body, status, headers, "application/json")
+
+
+def _describe_request(app: FastAPI, settings: Settings) -> None:
+    """The route reads its own body and key, so FastAPI cannot infer them. It keeps the document edited here."""
+    document = app.openapi()
+    operation, components = document["paths"]["/v1/detect"]["post"], document["components"]
+    body = TypeAdapter[Any](schema.Record | list[schema.Record]).json_schema(
+        ref_template="#/components/schemas/{model}"
+    )
+    components["schemas"] |= body.pop("$defs")
+    body["anyOf"][1]["maxItems"] = settings.max_records
+    operation["requestBody"] = {"required": True, "content": {"application/json": {"schema": body}}}
+    operation["responses"]["503"]["headers"] = {"Retry-After": {"schema": {"type": "integer"}}}
+    if settings.api_key is not None:
+        components["securitySchemes"] = {
+            "bearer": {"type": "http", "scheme": "bearer"},
+            "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+        }
+        operation["security"] = [{name: []} for name in components["securitySchemes"]]

@@ -1,0 +1,83 @@
+"""The API's bodies, for OpenAPI. Requests are parsed by the same code as files, not by these models."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from halluspan.records.generation import Logprob
+from halluspan.records.record import ANSWER_FIELDS, EVIDENCE_FIELDS, QUESTION_FIELDS
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+def _also(names: tuple[str, ...], shown: str) -> str:
+    return f"Also accepted as {', '.join(name for name in names if name != shown)}."
+
+
+class Logprobs(BaseModel):
+    content: list[Logprob] | None
+
+
+class Record(BaseModel):
+    """One answer to check. Only the answer is required, and unknown fields are ignored."""
+
+    model_config = ConfigDict(
+        protected_namespaces=(),
+        json_schema_extra={
+            "anyOf": [{"required": [name]} for name in ANSWER_FIELDS],
+            "examples": [{"answer": "The bridge opened in 1958.", "evidence": "The bridge opened in 1931."}],
+        },
+    )
+
+    id: str | int | None = Field(None, description="Default: the record's place in the request, from 1.")
+    answer: str | None = Field(None, description=_also(ANSWER_FIELDS, "answer"))
+    question: str | None = Field(None, description=_also(QUESTION_FIELDS, "question"))
+    evidence: Any = Field(
+        None,
+        description=f"Text, a list of passages, or a tool's JSON value. {_also(EVIDENCE_FIELDS, 'evidence')}",
+    )
+    lang: str | None = None
+    logprobs: Logprobs | list[Logprob] | None = Field(None, description="As OpenAI's chat API returns them.")
+    model_output_tokens: list[str] | None = None
+    model_output_logits: list[float | None] | None = None
+
+
+class SoftLabel(BaseModel):
+    start: int
+    end: int
+    prob: Probability
+
+
+class Span(SoftLabel):
+    text: str
+    evidence: str | None = Field(description="The text that the span was checked against.")
+
+
+class Row(BaseModel):
+    """A checked answer. Offsets count Unicode code points, end exclusive."""
+
+    id: str | int
+    hard_labels: list[tuple[int, int]]
+    soft_labels: list[SoftLabel]
+    spans: list[Span]
+    score: Probability = Field(description="The probability that the answer holds any hallucination.")
+    grounded: bool = Field(description="Whether evidence was used.")
+    warnings: list[str]
+
+
+class ErrorRow(BaseModel):
+    """A record of a list that could not be checked."""
+
+    id: str | int
+    error: str
+
+
+class Refusal(BaseModel):
+    error: str
+
+
+class Health(BaseModel):
+    status: str
+    model: str
+    pending: int = Field(description="Requests that are being received, waiting or being checked.")
+    queue_size: int
