@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from halluspan.records.labels import Labels
-from halluspan.records.record import EVIDENCE_FIELDS, Record, passages_of
+from halluspan.records.record import Record, row_of
 from halluspan.storage import stamp
 
 _OUR_FIELDS = ("hard_labels", "soft_labels", "labelled_by", "labelling", "error")
@@ -22,17 +20,6 @@ class Outcome:
     votes: int = 1
     warnings: Sequence[str] = ()
     error: str | None = None
-
-
-def row_of(record: Record) -> dict[str, Any]:
-    """The record's fields, with its id and evidence, in a form that reads back as the same record."""
-    row = {
-        name: value
-        for name, value in record.fields.items()
-        if name not in EVIDENCE_FIELDS or set(passages_of(value)) <= set(record.evidence)
-    }
-    row |= {"id": record.id} | ({"evidence": record.evidence} if record.evidence else {})
-    return to_jsonable_python(row, inf_nan_mode="null", fallback=str)
 
 
 def labelled_row(record: Record, outcome: Outcome) -> dict[str, Any]:

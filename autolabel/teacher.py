@@ -5,12 +5,12 @@ from hashlib import sha256
 from pathlib import Path
 
 from autolabel.cache import Cache, cache_key
-from autolabel.rows import Outcome, row_of
+from autolabel.rows import Outcome
 from halluspan.console import note, progress
 from halluspan.detector import Detector
 from halluspan.model.folder import model_folder
 from halluspan.records.labels import parse_labels
-from halluspan.records.record import BadRecord, Record
+from halluspan.records.record import BadRecord, Record, row_of
 
 
 def _fingerprint(folder: Path) -> list[str]:

@@ -14,6 +14,7 @@ from halluspan.text.spans import pool_mean
 from halluspan.training.corpus import LabelledRow
 
 _PASSES_PER_SAVE = 64
+_ANNOTATED_FACT_WEIGHT = 0.4
 
 
 @dataclass
@@ -44,7 +45,11 @@ def _of_row(number: int, row: LabelledRow, maker: PassMaker, settings: Settings)
         targets = pool_mean(labels, read.ranges)
         weights = np.zeros(len(targets), np.float32)
         weights[read.own] = ~np.isnan(targets[read.own]) * row.weight
-        examples.append(Example(number, read, output, np.nan_to_num(targets).astype(np.float32), weights))
+        targets = np.nan_to_num(targets).astype(np.float32)
+        examples.append(Example(number, read, output, targets, weights))
+        if output == "check":
+            # Real hallucinations keep the fact head from learning only the generator's habits.
+            examples.append(Example(number, read, "fact", targets, weights * _ANNOTATED_FACT_WEIGHT))
     # The scores are means over answers, so a long answer must not count as many.
     tokens = Counter[str]()
     for example in examples:

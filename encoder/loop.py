@@ -37,9 +37,7 @@ def start_accelerator(precision: Precision) -> Accelerator:
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)],
     )
     if accelerator.is_main_process:
-        note(
-            f"Training on {accelerator.device.type} in {precision}; processes: {accelerator.num_processes}"
-        )
+        note(f"Training on {accelerator.device.type} in {precision}; processes: {accelerator.num_processes}")
     return accelerator
 
 
@@ -64,6 +62,11 @@ def _steps(examples: Sequence[Example], size: int, seed: int) -> list[list[Examp
     return [order[start : start + size] for start in random.permutation(range(0, len(order), size))]
 
 
+def _weight_decay(name: str, weight: torch.Tensor, settings: Settings) -> float:
+    """None for biases and norms; a third for the fact head, whose labels are many and clean."""
+    return 0.0 if weight.ndim <= 1 else settings.weight_decay / (3 if name.startswith("heads.fact.") else 1)
+
+
 @dataclass
 class Trainer:
     accelerator: Accelerator
@@ -78,8 +81,7 @@ class Trainer:
         accelerator, settings = self.accelerator, self.settings
         weights = self.classifier.to(accelerator.device).trained()
         groups = [
-            {"params": [w for w in weights.values() if w.ndim > 1], "weight_decay": settings.weight_decay},
-            {"params": [w for w in weights.values() if w.ndim <= 1], "weight_decay": 0.0},
+            {"params": [w], "weight_decay": _weight_decay(name, w, settings)} for name, w in weights.items()
         ]
         adam = torch.optim.AdamW(groups, settings.learning_rate, fused=True)
         model, optimizer = accelerator.prepare(self.classifier, adam)

@@ -50,7 +50,7 @@ class Settings:
     weight_decay: float = 6.0
     epochs: int = 5
     patience: int = 2
-    batch_size: int = 48
+    batch_size: int = 64
     accumulation: int = 1
     warmup_steps: int = 10
     seed: int = 0

@@ -29,6 +29,12 @@ def cached_detector(workspace: Workspace, model: str | Path | Model, mode: Mode 
     return Detector(Scorer(loaded, mode == "contest", None), encoder, (), Limits())
 
 
+def measured_records(workspace: Workspace) -> list[Record]:
+    """The odd-numbered half of the test set, which the published figures are on; all of the sample's."""
+    records = workspace.records("test")
+    return records if workspace.is_sample else [r for r in records if str(r.id).endswith(tuple("13579"))]
+
+
 def results_of(detector: Detector, records: Sequence[Record], title: str) -> list[Result]:
     results = []
     for outcome in progress(detector.detect_many(records), title, len(records)):

@@ -7,8 +7,10 @@ from urllib.parse import unquote, urlsplit
 
 import typer
 
+from eval.measure import measured_records
 from halluspan.console import note, print_table, progress, run
 from halluspan.errors import HalluspanError
+from halluspan.records.record import Record
 from halluspan.retrieval.documents import Document, read_documents
 from halluspan.retrieval.index import Index
 from halluspan.storage import MANIFEST
@@ -30,20 +32,25 @@ def _pages(workspace: Workspace) -> Iterator[Document]:
         yield page
 
 
+def with_page(workspace: Workspace, records: list[Record]) -> list[Record]:
+    """The records whose question was written from a page of the collection."""
+    held = {_page_key(page.source) for page in _pages(workspace)}
+    return [record for record in records if _own_page(record) in held]
+
+
+def _own_page(record: Record) -> tuple[str, str]:
+    return _page_key(str(record.fields.get("wikipedia_url") or ""))
+
+
 def page_recall(workspace: Workspace, index_folder: Path) -> dict[str, dict[str, float]]:
     """By split: the `questions` whose page is in the collection, and those `found` in the top three."""
-    pages = list(_pages(workspace))
     if not (index_folder / MANIFEST).exists():
-        Index.build(progress(pages, "Indexing")).save(index_folder)
+        Index.build(progress(_pages(workspace), "Indexing")).save(index_folder)
     index = Index.load(index_folder)
-    held = {_page_key(page.source) for page in pages}
     by_split = {}
-    for split in ("val", "test"):
-        asked = {
-            (record.question, _page_key(str(record.fields.get("wikipedia_url") or "")))
-            for record in workspace.records(split)
-        }
-        hits = [page in map(_page_key, index.sources(text, _TOP)) for text, page in asked if page in held]
+    for split, records in (("val", workspace.records("val")), ("test", measured_records(workspace))):
+        asked = {(record.question, _own_page(record)) for record in with_page(workspace, records)}
+        hits = [page in map(_page_key, index.sources(text, _TOP)) for text, page in asked]
         if hits:
             by_split[split] = {"questions": len(hits), "found": sum(hits), "recall": sum(hits) / len(hits)}
     return by_split

@@ -1,5 +1,6 @@
 """What every command shares at the terminal: notes and progress on stderr, errors without tracebacks."""
 
+import io
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
@@ -60,6 +61,9 @@ def run(command: typer.Typer | Callable[..., None]) -> None:
     if not isinstance(app, typer.Typer):
         app = new_app()
         app.command()(command)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that cannot show an answer's script gets escapes, not a crash.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (HalluspanError, OSError) as error:

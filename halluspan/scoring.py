@@ -14,7 +14,7 @@ from halluspan.result import Result, Span, Word
 from halluspan.text.spans import runs
 
 NO_EVIDENCE = "no evidence: the model only knows what looks risky, not what is true"
-_CHECKER_GROUPS = ("shape", "question", "evidence", "encoder")
+_CHECKER_GROUPS = ("shape", "question", "evidence", "values", "encoder")
 
 
 @dataclass(frozen=True)

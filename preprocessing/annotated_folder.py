@@ -6,11 +6,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from halluspan.errors import HalluspanError
 from halluspan.features.syntax import SYNTAX_VERSION, Syntax, syntax_of
-from halluspan.records.record import EVIDENCE_FIELDS, Record, passages_of, read_good_records
+from halluspan.records.record import Record, read_good_records, row_of
 from halluspan.storage import (
     MANIFEST,
     check_replaceable,
@@ -32,17 +30,6 @@ def _language(record: Record) -> str:
     """A name that is safe for a file; `und` is the standard code for an unknown language."""
     lang = record.lang.replace("_", "-")
     return lang if re.fullmatch(r"[a-z][a-z0-9-]{1,30}", lang) and lang != _COMBINED else "und"
-
-
-def row_of(record: Record) -> dict[str, Any]:
-    """The record's fields, with its id and evidence, in a form that reads back as the same record."""
-    row = {
-        name: value
-        for name, value in record.fields.items()
-        if name not in EVIDENCE_FIELDS or set(passages_of(value)) <= set(record.evidence)
-    }
-    row |= {"id": record.id} | ({"evidence": record.evidence} if record.evidence else {})
-    return to_jsonable_python(row, inf_nan_mode="null", fallback=str)
 
 
 class AnnotatedFolder:

@@ -20,13 +20,11 @@ from halluspan.training.splits import Scheme
 from halluspan.training.word_metrics import word_metrics
 from halluspan.training.workspace import DataOption, RunsOption, Workspace
 from tabular.inputs import out_of_fold_tracks, with_syntax
-from tabular.tables import Featuriser, WordTables
+from tabular.tables import BASE_GROUPS, Featuriser, WordTables
 from tabular.validation import Objective, make_folds
 
 if TYPE_CHECKING:
     from tabular.candidates import Candidate
-
-_BASE_GROUPS = ["logits", "shape", "position", "question", "evidence"]
 
 
 class Library(StrEnum):
@@ -84,7 +82,7 @@ def main(
     checks = not (logits_only or search_only) and (stacked is None or stacked.spec.reads_evidence)
     all_rows = training_rows(workspace, val, extra or [], extra_weight, synthetic=checks)
     rows = [row for row in all_rows if row.source != "synthetic"]
-    groups = _BASE_GROUPS + ["encoder"] * bool(stacked) + ["syntax"] * syntax
+    groups = BASE_GROUPS + ["encoder"] * bool(stacked) + ["syntax"] * syntax
     featuriser = Featuriser(groups, window, out_of_fold_tracks(stacked, all_rows, splits) if stacked else {})
     tables = WordTables.of(rows, featuriser, ["logits"] if logits_only else groups, seed)
     task = fingerprint(rows, tables.names, splits.digest, stacked and stacked.manifest["fingerprint"], seed)

@@ -14,6 +14,7 @@ from halluspan.text.spans import pool_mean
 from halluspan.training.corpus import LabelledRow
 from tabular.families import TrainingSet
 
+BASE_GROUPS = ["logits", "shape", "position", "question", "evidence", "values"]
 _KEPT_SHARE = 0.6
 _MOST_WORDS = 60
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from autolabel.synthetic.generate import generate
+from autolabel.synthetic.generate import generate, written_rows
 from autolabel.synthetic.sources import read_sources
 from halluspan.console import note, run
 from halluspan.storage import write_jsonl
@@ -16,7 +16,7 @@ from halluspan.training.workspace import DataOption, RunsOption, Workspace
 def main(
     data: DataOption = None,
     runs: RunsOption = None,
-    pairs: Annotated[int, typer.Option(min=1, help="How many pairs to make.")] = 2000,
+    pairs: Annotated[int, typer.Option(min=1, help="How many pairs to make by rule.")] = 2000,
     seed: Annotated[int, typer.Option(help="The same seed and data give the same file.")] = 0,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Default: RUNS/synthetic.jsonl.")
@@ -25,7 +25,7 @@ def main(
     """Make training pairs from val: a supported answer, and the same with one fact changed."""
     workspace = Workspace.open(data, runs)
     output = output or workspace.runs / "synthetic.jsonl"
-    rows = generate(read_sources(workspace), pairs, seed)
+    rows = generate(read_sources(workspace), pairs, seed) + written_rows(workspace.records("val"))
     write_jsonl(output, rows)
     wrong = [row for row in rows if row["hard_labels"]]
     for field in ("lang", "support", "change"):

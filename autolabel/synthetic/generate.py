@@ -9,9 +9,11 @@ from autolabel.synthetic.frames import FramePair
 from autolabel.synthetic.names import Names
 from autolabel.synthetic.natural import NaturalPairs
 from autolabel.synthetic.pair import Pair, marked_ranges, unmarked
+from autolabel.synthetic.paraphrases import written_pairs
 from autolabel.synthetic.sources import Source
 from autolabel.synthetic.voice import with_chatter, with_own_digits
 from halluspan.console import progress
+from halluspan.records.record import Record
 from halluspan.storage import stamp
 
 FORMAT, VERSION = "synthetic-pairs", 1
@@ -21,6 +23,8 @@ _COPY_SHARE = 0.08
 _CHATTER_SHARE = 0.3
 _NO_QUESTION_SHARE = 0.2
 _PAIRS_PER_REFUSAL = 25
+# They are few, and most like real answers.
+_WRITTEN_WEIGHT = 3
 
 
 def _row(name: str, code: str, pair: Pair, wrong: bool) -> dict[str, Any]:
@@ -36,7 +40,16 @@ def _row(name: str, code: str, pair: Pair, wrong: bool) -> dict[str, Any]:
         "source_question": pair.source_question,
         "support": pair.support,
         "change": pair.change if wrong else "none",
+        "weight": _WRITTEN_WEIGHT if pair.support == "written" else 1,
     }
+
+
+def written_rows(val: list[Record]) -> list[dict[str, Any]]:
+    return [
+        _row(f"written-{number}", code, pair, wrong)
+        for number, (code, pair) in enumerate(written_pairs(val))
+        for wrong in (False, True)
+    ]
 
 
 def _refusal(source: Source, unrelated: Pair, rng: Random) -> Pair:

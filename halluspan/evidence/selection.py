@@ -70,6 +70,7 @@ class Evidence:
         weights = {term: _QUESTION_WEIGHT * self._rarity(term) for term in search_terms(question)} | own
         budget = min(250.0, 70 + 3 * _estimated_tokens(sentence))
         chosen = self._most_relevant(weights, budget)
+        chosen = self._with_numbers(chosen, own, budget)
         best_coverage = max((self._coverage(own, [at]) for at in chosen), default=0.0)
         # Few shared words suggest another language or a paraphrase, so read as much as fits.
         reach, share = (12, 1.0) if self._coverage(own, chosen) < _POOR_COVERAGE else (1, 0.6)
@@ -103,6 +104,18 @@ class Evidence:
                 budget -= cost
                 for term in covered:
                     weights[term] *= _COVERED_WEIGHT
+        return chosen
+
+    def _with_numbers(self, chosen: list[int], own: dict[str, float], budget: float) -> list[int]:
+        """A number is never left unsupported when a passage already chosen holds it."""
+        for number in (term for term in own if term[0].isdigit()):
+            holders = self._holders.get(number, [])[:_CANDIDATES]
+            passages = {self._units[at].passage for at in chosen}
+            holders = [at for at in holders if self._units[at].passage in passages]
+            if holders and not any(number in self._units[at].terms for at in chosen):
+                best = max(holders, key=lambda at: self._coverage(own, [at]))
+                if sum(_estimated_tokens(self._units[at].text) for at in (*chosen, best)) <= budget:
+                    chosen = [*chosen, best]
         return chosen
 
     def _passage_openings(self, budget: float) -> list[int]:

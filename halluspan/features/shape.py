@@ -28,9 +28,13 @@ def _kinds(word: str) -> tuple[bool, ...]:
     return tuple(bool(pattern.search(word)) for pattern in _KINDS.values())
 
 
+def without_markers(answer: str) -> str:
+    """Turn citation marks and list numbers into punctuation of the same length: they claim nothing."""
+    return _NOT_A_QUANTITY.sub(lambda match: "#" * len(match[0]), answer)
+
+
 def shape_signals(claims: Claims) -> Columns:
-    """Citation marks and list numbers count as punctuation: they claim nothing."""
-    answer = _NOT_A_QUANTITY.sub(lambda match: "#" * len(match[0]), claims.record.answer)
+    answer = without_markers(claims.record.answer)
     kinds = np.array([_kinds(answer[start:end]) for start, end in claims.words.tolist()], dtype=float)
     signals = dict(zip(_KINDS, kinds.T, strict=True))
     opens_sentence = np.diff(claims.sentence_of, prepend=-1) > 0

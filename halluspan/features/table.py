@@ -13,9 +13,10 @@ from halluspan.features.overlap import evidence_signals, question_signals
 from halluspan.features.shape import position_signals, shape_signals
 from halluspan.features.syntax import syntax_features
 from halluspan.features.tracks import Tracks, encoder_signals
+from halluspan.features.values import value_signals
 from halluspan.features.windows import Columns, neighbours, per_sentence, windowed
 
-GROUPS = ("logits", "shape", "position", "question", "evidence", "encoder", "syntax")
+GROUPS = ("logits", "shape", "position", "question", "evidence", "values", "encoder", "syntax")
 _WINDOWED = (
     "logits.mean",
     "question.fuzzy",
@@ -41,6 +42,7 @@ def word_columns(claims: Claims, tracks: Tracks, groups: Collection[str], window
         "position": position_signals,
         "question": question_signals,
         "evidence": evidence_signals,
+        "values": value_signals,
         "encoder": lambda claims: encoder_signals(claims, tracks),
         "syntax": lambda claims: syntax_features(claims.record, claims.words),
     }

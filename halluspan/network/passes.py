@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from halluspan.evidence.claims import Claims
 from halluspan.text.matching import ascii_digits, without_citations
+from halluspan.text.questions import is_open_question
 
 QUESTION_TOKENS = 64
 _LONGEST_WINDOW = 224
@@ -62,6 +63,8 @@ class PassMaker:
         answer = _NOISE.sub(lambda match: " " * len(match[0]), ascii_digits(claims.record.answer))
         question = self._ids(claims.record.question)[-min(QUESTION_TOKENS, self._room // 4) :]
         passes = self._windows(question, answer, 0, None)
+        # In a premise, the NLI model takes a yes-or-no question for a statement of fact.
+        question = question if is_open_question(claims.record.question) else []
         for number, selection in enumerate(claims.selections):
             start, end = claims.sentences[number]
             passes += self._windows(question + self._ids(selection.text), answer[start:end], start, number)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
 
 from halluspan.errors import HalluspanError
 from halluspan.records.generation import Generation, Logprob
@@ -197,3 +198,14 @@ def read_evidence(path: Path | str) -> dict[str, tuple[str, ...]]:
 
 def with_evidence(record: Record, passages: tuple[str, ...]) -> Record:
     return replace(record, evidence=tuple(dict.fromkeys(record.evidence + passages)))
+
+
+def row_of(record: Record) -> dict[str, Any]:
+    """The record's fields, with its id and evidence, in a form that reads back as the same record."""
+    row = {
+        name: value
+        for name, value in record.fields.items()
+        if name not in EVIDENCE_FIELDS or set(passages_of(value)) <= set(record.evidence)
+    }
+    row |= {"id": record.id} | ({"evidence": record.evidence} if record.evidence else {})
+    return to_jsonable_python(row, inf_nan_mode="null", fallback=str)

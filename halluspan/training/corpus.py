@@ -56,6 +56,7 @@ def labelled_rows(records: Iterable[Record], source: Source, weight: float = 1.0
             )
         if source == "synthetic":
             check_stamp(dict(record.fields), "synthetic-pairs", 1, record.where)
+            weight = record.fields["weight"]
         if record.answer.strip():
             rows.append(LabelledRow(Claims.of(record), labels, source, weight))
     return rows

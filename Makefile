@@ -1,0 +1,85 @@
+# Every target sets up what it needs. The stages resume, and skip work that is done.
+PYTHON ?= python3
+BIN := .venv/bin
+PY := $(BIN)/python
+RUNS = data/runs/$(if $(wildcard data/downloads/mushroom/val),downloads,sample)
+# How `make label` labels the train split, such as LABELLER='--model gpt-4o-mini'.
+LABELLER ?= --teacher full
+# Chosen on data/pairs/dev.jsonl and FakeSumm's dev split: see docs/model-card.md.
+FULL_CHECK_THRESHOLD := 0.5
+FAST_CHECK_THRESHOLD := 0.5
+
+.NOTPARALLEL:
+.PHONY: install demo test data preprocess label pairs all models fast-model full-model ship benchmark speed
+
+.venv/.base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(PY) -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(PY) --editable .
+	touch $@
+
+# Without a GPU, get torch without its gigabytes of CUDA, if PyTorch's own index can be reached.
+.venv/.all: .venv/.base
+	command -v nvidia-smi >/dev/null || $(PY) -m pip install --quiet --retries 0 --timeout 10 \
+		--extra-index-url https://download.pytorch.org/whl/cpu 'torch==2.13.0'
+	$(BIN)/uv pip install --quiet --python $(PY) --editable '.[all]'
+	touch $@
+
+install: .venv/.all
+
+demo: .venv/.base
+	$(BIN)/halluspan detect data/sample/demo.jsonl --model fast --show
+
+test: install
+	.ci/system-packages
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(PY) -m pytest
+
+data: install
+	$(PY) -m preprocessing.download $(if $(FROM),--from '$(FROM)')
+
+preprocess: install
+	$(PY) -m preprocessing.annotate $(if $(STANZA_DIR),--stanza-dir '$(STANZA_DIR)')
+
+label: install
+	$(PY) -m autolabel $(LABELLER)
+
+pairs: install
+	$(PY) -m autolabel.synthetic
+
+all: preprocess label pairs
+	$(PY) -m encoder.train --extra $(RUNS)/labelled/train.jsonl
+	$(PY) -m tabular.optimize --extra $(RUNS)/labelled/train.jsonl
+	$(BIN)/halluspan detect data/$(notdir $(RUNS))/mushroom/test --model $(RUNS)/model --mode contest \
+		--evidence data/$(notdir $(RUNS))/evidence/test.jsonl --output-dir $(RUNS)/submission
+	$(PY) eval/iou.py data/$(notdir $(RUNS))/mushroom/test $(RUNS)/submission
+
+fast-model: pairs
+	$(PY) -m tabular.optimize --no-encoder --family lightgbm --check-threshold $(FAST_CHECK_THRESHOLD) -o $(RUNS)/fast
+
+full-model: pairs
+	$(PY) -m encoder.train --depth frozen
+	$(PY) -m tabular.optimize --keep lightgbm --check-threshold $(FULL_CHECK_THRESHOLD) -o $(RUNS)/full
+
+models: fast-model full-model
+	$(PY) -m tabular.optimize --logits-only --family lightgbm --no-ensemble --trials 2 -o $(RUNS)/logits
+
+# The only target that replaces the shipped models.
+ship:
+	test -d data/runs/downloads/fast -a -d data/runs/downloads/full
+	rm -rf halluspan/models/fast halluspan/models/full
+	cp -R data/runs/downloads/fast data/runs/downloads/full halluspan/models/
+
+benchmark: models
+	$(PY) -m eval.benchmark
+	$(PY) -m eval.speed
+	$(PY) -m encoder.train --preset paper
+	$(PY) -m tabular.teacher_study
+	$(PY) -m autolabel.benchmark
+	$(PY) -m eval.summaries
+
+speed: install
+	$(PY) -m eval.speed

@@ -1,0 +1,75 @@
+"""Whether the evidence bears out each number, unit and date, which an NLI model often lets pass."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from halluspan.evidence.claims import Claims
+from halluspan.features.shape import without_markers
+from halluspan.features.windows import Columns
+from halluspan.text.matching import without_citations
+from halluspan.text.spans import Range, pool
+from halluspan.text.values import Value, find_values
+
+_SIGNALS = ("confirmed", "near", "other_digits", "other_words", "other_unit", "other_date")
+_CONVERSION_TOLERANCE = 0.025
+_ROUNDING_TOLERANCE = 0.06
+
+
+def _is_near(claim: Value, fact: Value) -> bool:
+    """Rounded, a twelve-hour clock, a year's last two digits, or a separator read the other way."""
+    low, high = sorted((claim.amount, fact.amount))
+    is_year = 1000 <= claim.amount <= 2100 and claim.amount % 100 > 0
+    significant = len(f"{claim.written:f}".replace(".", "").strip("0"))
+    rounded = float(f"{fact.amount:.{max(significant, 1)}g}")
+    return (
+        (
+            not is_year
+            and math.isclose(claim.amount, rounded)
+            and math.isclose(low, high, rel_tol=_ROUNDING_TOLERANCE)
+        )
+        or (high <= 24 and high - low == 12 and not claim.dimension)
+        or (1900 <= high <= 2100 and high % 100 == low and not claim.scale)
+        or (low % 1 > 0 and math.isclose(low * 1000, high) and claim.scale is fact.scale is None)
+    )
+
+
+def _judge_number(claim: Value, facts: Sequence[Value]) -> tuple[str, Range]:
+    whole = (claim.place[0], (claim.scale or claim.place)[1])
+    numbers = [fact for fact in facts if fact.kind in ("digits", "words")]
+    for fact in numbers:
+        if claim.dimension and fact.dimension:
+            tolerance = 1e-9 if claim.size == fact.size else _CONVERSION_TOLERANCE
+            same = math.isclose(claim.amount * claim.size, fact.amount * fact.size, rel_tol=tolerance)
+            if same and claim.dimension == fact.dimension:
+                return "confirmed", whole
+        elif math.isclose(claim.amount, fact.amount):
+            return "confirmed", claim.place
+    if claim.scale and any(claim.written == fact.written and fact.scale for fact in numbers):
+        return "other_unit", claim.scale
+    if claim.may_be_month and any(fact.kind == "months" and fact.amount == claim.amount for fact in facts):
+        return "confirmed", claim.place
+    near = any(claim.written == fact.written or _is_near(claim, fact) for fact in numbers)
+    return "near" if near else f"other_{claim.kind}", claim.place
+
+
+def _judge_date(claim: Value, facts: Sequence[Value]) -> tuple[str, Range]:
+    rivals = {f.amount for f in facts if f.kind == claim.kind or (claim.kind == "months" and f.may_be_month)}
+    return "confirmed" if claim.amount in rivals else "other_date" if rivals else "near", claim.place
+
+
+def value_signals(claims: Claims) -> Columns:
+    """Whether each word is part of a value with each verdict. A value from the question counts as near."""
+    if claims.evidence is None:
+        return {name: np.full(len(claims.words), np.nan) for name in _SIGNALS}
+    answer, asked = without_markers(claims.record.answer), find_values(claims.record.question)
+    marks = {name: np.zeros(len(answer)) for name in _SIGNALS}
+    for (offset, end), selection in zip(claims.sentences, claims.selections, strict=True):
+        for claim in find_values(answer[offset:end]):
+            judge = _judge_date if claim.kind in ("months", "weekdays") else _judge_number
+            verdict, (first, last) = judge(claim, find_values(without_citations(selection.text)))
+            if verdict in ("other_digits", "other_words") and judge(claim, asked)[0] == "confirmed":
+                verdict = "near"
+            marks[verdict][offset + first : offset + last] = 1
+    return {name: pool(np.maximum, values, claims.words) for name, values in marks.items()}

@@ -1,0 +1,137 @@
+"""The numbers, quantities, months and weekdays that a text states, whatever their spelling or language."""
+
+import tomllib
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import regex
+
+from halluspan.text.matching import fold, terms
+from halluspan.text.spans import Range
+from halluspan.text.words import SPACED_THOUSANDS, UNSPACED
+
+_HAN_DIGITS = dict(zip("〇一二三四五六七八九零两兩", [*range(10), 0, 2, 2], strict=True))
+_HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
+_LONGEST_NUMBER = 30
+_DATE_PART = regex.compile(r"(?<=\d[-/])\d\d?(?!\d)|\d\d?(?=[-/]\d|\s?月)")
+
+
+class _Meaning(NamedTuple):
+    """`kind` is a table of the lexicon, or a unit's dimension."""
+
+    kind: str
+    size: float
+    ambiguous: bool = False
+
+
+@dataclass(frozen=True)
+class Value:
+    """`kind` is digits, words, months or weekdays. `amount` is `written` times any word such as "million".
+
+    `scale` is where that word and the unit stand. `size` is the unit's, in its dimension's base unit.
+    """
+
+    kind: str
+    place: Range
+    written: float
+    amount: float
+    scale: Range | None = None
+    dimension: str | None = None
+    size: float = 1.0
+    may_be_month: bool = False
+
+
+@cache
+def _lexicon() -> tuple[list[_Meaning], regex.Pattern[str], frozenset[str], regex.Pattern[str]]:
+    tables = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
+    ambiguous, units = tables.pop("ambiguous"), tables.pop("units")
+    entries = [
+        (kind, size, words) for kind, table in (tables | units).items() for size, words in table.items()
+    ]
+    words = "|".join(f"(?P<m{at}>{'|'.join(fold(each).split())})" for at, (*_, each) in enumerate(entries))
+    unspaced = {word for *_, each in entries for word in regex.findall(rf"[{UNSPACED}ー]+", each)}
+    tokens = regex.compile(
+        rf"(?P<digits>{SPACED_THOUSANDS}(?:[.,]\d+)?|\d+(?:[.,٫٬]\d+)*)|\L<unspaced>"
+        rf"|(?P<han>(?:(?!千[米克瓦万]|百[万分])[{''.join(_HAN_DIGITS)}十百千])+)"
+        rf"|[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|° ?[CF]|[^\s\-*]",
+        regex.V1,
+        unspaced=unspaced,
+    )
+    meanings = [_Meaning(kind, float(size)) for kind, size, _ in entries]
+    return meanings, regex.compile(words), frozenset(fold(ambiguous).split()), tokens
+
+
+@lru_cache(maxsize=50_000)
+def _meaning(word: str) -> _Meaning | None:
+    meanings, pattern, ambiguous, _ = _lexicon()
+    folded = fold(word).replace(" ", "")
+    match = pattern.fullmatch(folded)
+    return (
+        meanings[int((match.lastgroup or "")[1:])]._replace(ambiguous=folded in ambiguous) if match else None
+    )
+
+
+def _han_amount(numeral: str) -> int:
+    total = digits = 0
+    for character in numeral:
+        if character in _HAN_POWERS:
+            total, digits = total + (digits or 1) * _HAN_POWERS[character], 0
+        else:
+            digits = digits * 10 + _HAN_DIGITS[character]
+    return total + digits
+
+
+@lru_cache(maxsize=256)
+def find_values(text: str) -> tuple[Value, ...]:
+    values: list[Value] = []
+    tokens = list(_lexicon()[3].finditer(text))
+    meanings = [None if token.lastgroup else _meaning(token[0]) for token in tokens]
+    # The number that a word such as "million" or "km" would belong to.
+    open_number = False
+    for at, (token, meaning) in enumerate(zip(tokens, meanings, strict=True)):
+        before, open_number = open_number, False
+        if token.lastgroup and len(token[0]) <= _LONGEST_NUMBER and token[0] != "一":
+            values += _numerals(token)
+            open_number = True
+        elif meaning is None or (meaning.ambiguous and not _is_confirmed(meaning, at, tokens, meanings)):
+            continue
+        elif meaning.kind in ("months", "weekdays"):
+            values.append(Value(meaning.kind, token.span(), meaning.size, meaning.size))
+        elif meaning.kind == "numbers":
+            start, amount = token.start(), meaning.size
+            if (
+                before
+                and values[-1].kind == "words"
+                and values[-1].amount > amount
+                and not values[-1].amount % 10
+            ):
+                start, amount = values[-1].place[0], values.pop().amount + amount
+            values.append(Value("words", (start, token.end()), amount, amount))
+            open_number = True
+        elif before:
+            last = replace(values[-1], scale=((values[-1].scale or token.span())[0], token.end()))
+            open_number = meaning.kind == "magnitudes"
+            scaled = replace(last, amount=last.amount * meaning.size)
+            values[-1] = scaled if open_number else replace(last, dimension=meaning.kind, size=meaning.size)
+    return tuple(values)
+
+
+def _numerals(token: regex.Match[str]) -> list[Value]:
+    in_date = bool(_DATE_PART.match(token.string, token.start()))
+    if token.lastgroup == "han":
+        return [Value("words", token.span(), amount := _han_amount(token[0]), amount)]
+    parts = [float(part) for part in terms(token[0]) if part.isascii()]
+    return [
+        Value("digits", token.span(), part, part, may_be_month=in_date or len(parts) > 2) for part in parts
+    ]
+
+
+def _is_confirmed(
+    meaning: _Meaning, at: int, tokens: list[regex.Match[str]], meanings: list[_Meaning | None]
+) -> bool:
+    if meaning.kind == "months":
+        return any(token.lastgroup == "digits" for token in tokens[max(at - 2, 0) : at + 3])
+    following = meanings[at + 1] if at + 1 < len(meanings) else None
+    return following is not None and following.kind not in ("months", "weekdays")

@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from halluspan.evidence.claims import Claims
+from halluspan.features.values import value_signals
+from halluspan.records.record import Record
+from halluspan.text.values import find_values
+
+
+def disputed(answer, evidence, question=""):
+    claims = Claims.of(Record(1, answer, question, (evidence,)))
+    return {
+        name: "".join(answer[start:end] for start, end in claims.words[flags > 0])
+        for name, flags in value_signals(claims).items()
+        if name.startswith("other") and flags.any()
+    }
+
+
+@pytest.mark.parametrize(
+    ("answer", "evidence"),
+    [
+        ("It is 2 km long.", "It is 2,000 metres long."),
+        ("It has twenty-five rooms.", "It has 25 rooms."),
+        ("About 1.2 million live there.", "Dort leben 1.234.567 Menschen."),
+        ("有三百五十人。", "It holds 350 people."),
+        ("It lasts a year, or twelve months.", "La garantie dure 1 an, soit 12 mois."),
+        ("It shuts at 5 pm.", "It shuts at 17:00."),
+        ("It opens on 3 March 2021.", "opens: 2021-03-03"),
+        ("You may pay once it is due.", "Pay on 4 June."),
+        ("पुल १९३१ में खुला।", "पुल 1931 में खुला।"),
+    ],
+)
+def test_another_way_to_write_a_value_is_not_disputed(answer, evidence):
+    assert disputed(answer, evidence) == {}
+
+
+@pytest.mark.parametrize(
+    ("answer", "evidence", "expected"),
+    [
+        ("It opened in 1930.", "It opened in 1931.", {"other_digits": "1930"}),
+        ("Take 5 g a day.", "Take 5 mg a day.", {"other_unit": "g"}),
+        ("It cost 4 billion.", "It cost 4 million.", {"other_unit": "billion"}),
+        ("Er hat neun Türme.", "It has 4 towers.", {"other_words": "neun"}),
+        ("保留三周。", "保留3天。", {"other_unit": "周"}),
+        ("It came on 9 April.", "Llegó el 9 de junio.", {"other_date": "April"}),
+        ("It shuts on Friday.", "It shuts on Sundays.", {"other_date": "Friday"}),
+    ],
+)
+def test_a_changed_value_is_disputed_where_it_changed(answer, evidence, expected):
+    assert disputed(answer, evidence) == expected
+
+
+def test_a_number_from_the_question_is_not_the_answers_claim():
+    assert disputed("Order 77 has left.", "It has left.", "Where is order 77?") == {}
+
+
+@given(
+    st.lists(
+        st.sampled_from([*"019.,٣ 十万两-%²", "two", " km", " may", "9" * 400]) | st.text(max_size=3)
+    ).map("".join)
+)
+def test_any_text_gives_values_inside_it(text):
+    assert all(0 <= value.place[0] < value.place[1] <= len(text) for value in find_values(text))
+    assert disputed(text + "x", text + "x").keys() <= {"other_digits"}

@@ -1,0 +1,114 @@
+import json
+import shutil
+from itertools import count, islice
+from pathlib import Path
+
+import numpy as np
+import pytest
+import regex
+from hypothesis import given
+from hypothesis import strategies as st
+
+from halluspan import Detector, HalluspanError, Result
+from halluspan.model.folder import model_folder
+from halluspan.records.labels import parse_labels
+
+EVIDENCE = "The Harlow Bridge opened in 1931. It is 420 metres long and was designed by Ines Marlowe."
+WRONG = {"question": "When did it open?", "answer": "The Harlow Bridge opened in 1958.", "evidence": EVIDENCE}
+STORED = Path(__file__).with_name("stored_v1")
+FRAGMENTS = ["1958", "Harlow", "桥", "पुल", "👩‍👩‍👧", "e\u0301", " ", ". ", "\r\n", "\x00", "[1]", "**"]
+
+
+@pytest.fixture(scope="module")
+def fast():
+    return Detector.load("fast")
+
+
+@pytest.fixture(scope="module")
+def contest():
+    return Detector.load("fast", mode="contest")
+
+
+def test_a_wrong_fact_is_marked_with_its_evidence(fast):
+    result = fast.detect(**WRONG)
+    (span,) = result.spans
+    assert (span.start, span.end, span.text) == (28, 32, "1958")
+    assert "opened in 1931" in span.evidence
+    assert (result.grounded, result.warnings) == (True, [])
+    assert result.score > 0.5 > fast.detect(**WRONG | {"answer": "It was opened in 1931."}).score
+
+
+def test_without_evidence_the_result_says_so(fast):
+    result = fast.detect(WRONG["answer"], evidence=[" "])
+    assert not result.grounded
+    assert "looks risky" in result.warnings[0]
+
+
+@given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=4), max_size=15).map("".join), st.booleans())
+def test_any_answer_gives_a_valid_submission(fast, contest, answer, grounded):
+    boundaries = {0, *(match.end() for match in regex.finditer(r"\X", answer))}
+    for detector in (fast, contest):
+        result = detector.detect(answer, evidence=EVIDENCE if grounded else None)
+        row = json.loads(json.dumps(result.to_dict(), allow_nan=False))
+        assert parse_labels(row, len(answer))
+        assert row["hard_labels"] == [[span.start, span.end] for span in result.spans]
+        assert all(answer[s.start : s.end] == s.text and {s.start, s.end} <= boundaries for s in result.spans)
+        assert all(0 <= word.prob <= 1 for word in result.words)
+
+
+@pytest.mark.parametrize("threshold", [0, 0.3, 1])
+@pytest.mark.parametrize("mode", ["default", "contest"])
+def test_the_threshold_applies_to_each_words_probability(threshold, mode):
+    result = Detector.load("fast", mode=mode, threshold=threshold).detect(**WRONG)
+    for word in result.words:
+        assert any(span.start <= word.start < span.end for span in result.spans) == (word.prob > threshold)
+
+
+def test_detect_many_is_lazy_ordered_and_keeps_going(fast):
+    records = ({"id": number} if number == 1 else WRONG | {"id": number} for number in count())
+    first, bad, third = islice(fast.detect_many(records), 3)
+    assert isinstance(first, Result)
+    assert (first.id, first.error, third.id, third.spans) == (0, None, 2, fast.detect(**WRONG).spans)
+    assert bad.to_dict().keys() == {"id", "error"}
+    assert not hasattr(bad, "spans")
+
+
+def test_limits_refuse_and_can_be_raised(fast):
+    with pytest.raises(HalluspanError, match="100,001 characters, over the limit of 100,000"):
+        fast.detect("a" * 100_001)
+    with pytest.raises(HalluspanError, match="max-evidence-chars"):
+        fast.detect("a", evidence=["a" * 1_000_000, "b" * 1_000_001])
+    assert Detector.load("fast", max_answer_chars=100_001).detect("a" * 100_001).words
+
+
+def test_a_failed_lookup_warns_and_is_not_grounded(monkeypatch, tmp_path):
+    monkeypatch.setenv("HALLUSPAN_WIKIPEDIA_URL", "http://127.0.0.1:9/{lang}")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    result = Detector.load("fast", wikipedia=True).detect(WRONG["answer"], "When did the Harlow Bridge open?")
+    assert not result.grounded
+    assert "lookup failed" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda text: text.replace('"version": 1', '"version": 99'), "upgrade halluspan"),
+        (lambda text: text.replace('"marker"', '"other"'), "damaged"),
+        (lambda text: text.replace("trees.txt", "gone.txt"), "gone.txt"),
+        (lambda text: text[:50], "manifest.json"),
+    ],
+)
+def test_a_damaged_or_newer_model_gets_a_message(tmp_path, edit, message):
+    manifest = shutil.copytree(model_folder("fast"), tmp_path / "model") / "manifest.json"
+    manifest.write_text(edit(manifest.read_text()))
+    with pytest.raises(HalluspanError, match=message):
+        Detector.load(tmp_path / "model")
+
+
+@pytest.mark.parametrize("mode", ["default", "contest"])
+def test_a_version_1_model_keeps_its_predictions(mode):
+    """Never regenerate these files: a failure means that a released feature changed its meaning."""
+    detector = Detector.load(STORED / "model", mode=mode, backbone=STORED / "backbone", device="cpu")
+    cases = list(map(json.loads, (STORED / "cases.jsonl").read_text(encoding="utf-8").splitlines()))
+    for case, result in zip(cases, detector.detect_many(cases), strict=True):
+        np.testing.assert_allclose([word.prob for word in result.words], case["expected"][mode], atol=2e-3)
