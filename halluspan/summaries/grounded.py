@@ -1,0 +1,54 @@
+"""The default model: logistic regression on the detector's marks and on text features."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+from scipy.special import softmax
+
+from halluspan.summaries.columns import Columns
+from halluspan.summaries.examples import Example
+from halluspan.summaries.features import features_of
+from halluspan.summaries.folder import WEIGHTS, read_vocabulary, write_vocabulary
+from halluspan.summaries.marks import Marks, MarkSource
+from halluspan.summaries.prediction import Prediction
+
+_COLUMN_ARRAYS = ("means", "deviations", "rarities")
+
+
+@dataclass(frozen=True)
+class GroundedModel:
+    source: MarkSource
+    columns: Columns
+    weights: np.ndarray
+    """A row per column, then the intercepts."""
+    warnings: tuple[str, ...] = ()
+
+    def predict(self, examples: list[Example]) -> list[Prediction]:
+        return self.classify(examples, [self.source.marks(example) for example in examples])
+
+    def classify(self, examples: list[Example], marks: list[Marks]) -> list[Prediction]:
+        matrix = self.columns.matrix(list(map(features_of, examples, marks)))
+        probabilities = softmax(matrix @ self.weights[:-1] + self.weights[-1], axis=1)
+        return [
+            Prediction.of(example, row, [*self.warnings, *marked.warnings], marked.spans)
+            for example, row, marked in zip(examples, probabilities, marks, strict=True)
+        ]
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        arrays = {name: getattr(self.columns, name) for name in _COLUMN_ARRAYS}
+        save_file(arrays | {"weights": self.weights}, folder / WEIGHTS)
+        write_vocabulary(folder, {"measures": self.columns.measures, "terms": self.columns.terms})
+        return {"detector": {"name": self.source.name, "digest": self.source.digest}}
+
+    @classmethod
+    def load(cls, folder: Path, manifest: Mapping[str, Any], detector: str | None) -> Self:
+        arrays = load_file(folder / WEIGHTS)
+        columns = Columns(**read_vocabulary(folder), **{name: arrays[name] for name in _COLUMN_ARRAYS})
+        source = MarkSource(detector or manifest["detector"]["name"])
+        changed = f"the detector '{source.name}' is not the one this model was trained with; train it again"
+        warnings = () if source.digest == manifest["detector"]["digest"] else (changed,)
+        return cls(source, columns, arrays["weights"], warnings)
