@@ -5,9 +5,6 @@ PY := $(BIN)/python
 RUNS = data/runs/$(if $(wildcard data/downloads/mushroom/val),downloads,sample)
 # How `make label` labels the train split, such as LABELLER='--model gpt-4o-mini'.
 LABELLER ?= --teacher full
-# Chosen on data/pairs/dev.jsonl and FakeSumm's dev split: see docs/model-card.md.
-FULL_CHECK_THRESHOLD := 0.5
-FAST_CHECK_THRESHOLD := 0.5
 
 .NOTPARALLEL:
 .PHONY: install demo test data preprocess label pairs all models fast-model full-model ship benchmark speed
@@ -58,11 +55,11 @@ all: preprocess label pairs
 	$(PY) eval/iou.py data/$(notdir $(RUNS))/mushroom/test $(RUNS)/submission
 
 fast-model: pairs
-	$(PY) -m tabular.optimize --no-encoder --family lightgbm --check-threshold $(FAST_CHECK_THRESHOLD) -o $(RUNS)/fast
+	$(PY) -m tabular.optimize --no-encoder --family lightgbm -o $(RUNS)/fast
 
 full-model: pairs
 	$(PY) -m encoder.train --depth frozen
-	$(PY) -m tabular.optimize --keep lightgbm --check-threshold $(FULL_CHECK_THRESHOLD) -o $(RUNS)/full
+	$(PY) -m tabular.optimize --keep lightgbm -o $(RUNS)/full
 
 models: fast-model full-model
 	$(PY) -m tabular.optimize --logits-only --family lightgbm --no-ensemble --trials 2 -o $(RUNS)/logits

@@ -60,9 +60,9 @@ class Scorer:
         columns = word_columns(claims, tracks, groups, self.model.window)
         if checker is None:
             probs = marker.probabilities(columns)
-            return probs, marker.calibration.score(probs)
-        checked = checker.probabilities(columns, claims.sentence_of)
-        return checked if only_checker else marker.probabilities(columns), checker.calibration.score(checked)
+            return probs, marker.calibration.score(probs.max())
+        checked, doubt = checker.check(columns, claims.sentence_of)
+        return checked if only_checker else marker.probabilities(columns), checker.calibration.score(doubt)
 
     def _decoding(self, grounded: bool) -> Decoding:
         marker, checker = self.model.marker, self.model.checker

@@ -111,7 +111,9 @@ class Search:
             name,
             family,
             params,
-            Marker(trees, tables.names, share, *decodings, calibrate(rows, ungrounded)),
+            Marker(
+                trees, tables.names, share, *decodings, calibrate(rows, [each.max() for each in ungrounded])
+            ),
             search.value(grounded, decodings[0]),
             dict(zip(predicted.grounded, grounded, strict=True)),
             word_metrics(rows, grounded, decodings[0]),

@@ -1,6 +1,6 @@
 """Each tree library's search space, and how it is fitted to soft labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +32,10 @@ class TrainingSet:
     table: np.ndarray
     targets: np.ndarray
     weights: np.ndarray
+
+    @classmethod
+    def joined(cls, sets: Sequence["TrainingSet"]) -> "TrainingSet":
+        return cls(*map(np.concatenate, zip(*(vars(each).values() for each in sets), strict=True)))
 
     def __getitem__(self, chosen: np.ndarray) -> "TrainingSet":
         return TrainingSet(self.table[chosen], self.targets[chosen], self.weights[chosen])
@@ -69,7 +73,6 @@ def _fit_lightgbm(params: Params, data: TrainingSet, seed: int) -> Any:
         "num_leaves": params["leaves"],
         "min_data_in_leaf": min(params["leaf_rows"], len(data.table) // 20 + 1),
         "extra_trees": params["random"],
-        "monotone_constraints": [1] * data.table.shape[1] if params.get("rising") else [],
         "max_bin": _BINS,
         "seed": seed,
         "deterministic": True,

@@ -45,10 +45,6 @@ def main(
     no_encoder: Annotated[bool, typer.Option("--no-encoder", help="Trees only.")] = False,
     logits_only: Annotated[bool, typer.Option("--logits-only", help="The paper's baseline.")] = False,
     syntax: Annotated[bool, typer.Option("--syntax", help="Add part of speech and dependency.")] = False,
-    check_threshold: Annotated[
-        float | None,
-        typer.Option(min=0, max=1, help="The default mode's threshold. Default: chosen out of fold."),
-    ] = None,
     extra: ExtraOption = None,
     extra_weight: ExtraWeightOption = 0.3,
     storage: Annotated[
@@ -107,9 +103,7 @@ def main(
         figures = word_metrics([rows[number] for number in tested], probs, best.marker.grounded_decoding)
         print_table(list(figures), [list(figures.values())], "On the held-out tenth")
 
-    checked = checks and fit_checker(
-        all_rows, make_folds(all_rows, splits), final, featuriser, check_threshold, seed
-    )
+    checked = checks and fit_checker(all_rows, make_folds(all_rows, splits), final, featuriser, seed)
     checker, checker_figures = checked or (None, {})
     if checker:
         print_table(

@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from halluspan.features.table import as_matrix
-from halluspan.model.calibration import Calibration, highest_logit
+from halluspan.model.calibration import Calibration, log_odds
 from halluspan.model.decoding import Decoding, per_character
 from halluspan.model.trees import Trees
 from halluspan.training.corpus import LabelledRow, rows_by_part
@@ -133,13 +133,13 @@ class DecodingSearch:
         )
 
 
-def calibrate(rows: Sequence[LabelledRow], probs: Probs) -> Calibration:
+def calibrate(rows: Sequence[LabelledRow], doubts: Sequence[float]) -> Calibration:
     """For even odds of a right and a wrong answer: in val nearly all are wrong, and in use few are."""
     from sklearn.linear_model import LogisticRegression
 
     wrong = [bool(row.labels.hard.any()) for row in rows]
     if len(set(wrong)) < 2:
         return Calibration()
-    fitted = LogisticRegression(class_weight="balanced").fit([[highest_logit(each)] for each in probs], wrong)
+    fitted = LogisticRegression(class_weight="balanced").fit([[log_odds(each)] for each in doubts], wrong)
     slope = float(fitted.coef_[0, 0])
     return Calibration(round(slope, 4), round(float(fitted.intercept_[0]), 4)) if slope > 0 else Calibration()

@@ -4,6 +4,7 @@ Like word columns, these are part of the model format: add new ones, and never c
 """
 
 import numpy as np
+from scipy.special import logit
 
 from halluspan.features.windows import Columns
 
@@ -14,37 +15,47 @@ def sentence_starts(sentence_of: np.ndarray) -> np.ndarray:
 
 
 def sentence_columns(columns: Columns, sentence_of: np.ndarray) -> Columns:
-    """One value per sentence. Every column rises with the risk, so that trees can be held to that."""
+    """One value per sentence. Every column rises with the risk, so that no weight need be negative."""
     starts = sentence_starts(sentence_of)
 
     def total(values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(np.nan_to_num(values), starts)
 
     def highest(values: np.ndarray) -> np.ndarray:
-        return np.fmax.reduceat(values, starts)
+        return np.fmax.reduceat(values.astype(float), starts)
 
-    word = 1 - columns["shape.punctuation"]
+    word, named = 1 - columns["shape.punctuation"], columns["shape.name"]
+    plain = word * (1 - columns["shape.number"]) * (1 - named)
+    found, elsewhere = columns["evidence.fuzzy"] >= 0.8, columns["evidence.anywhere"] > 0
+    absent = word * ~found * ~elsewhere * (columns["question.fuzzy"] < 0.85)
+    # Against evidence in another language every word is absent, and that says nothing.
+    same_language = total(found * plain) / (total(plain) + 1) > 0.2
+    digits, other = (
+        columns["values.other_digits"],
+        columns["values.other_unit"] + columns["values.other_date"],
+    )
     letters = word * columns["shape.length"]
-    unasked = columns["question.fuzzy"] < 0.85
-    unchosen = (columns["evidence.fuzzy"] < 0.8) * unasked * word
-    absent = unchosen * (columns["evidence.anywhere"] == 0)
     result = {
-        "absent_numbers": total(absent * columns["shape.number"]),
-        "unchosen_numbers": total(unchosen * columns["shape.number"]),
-        "absent_names": total(absent * columns["shape.name"]),
-        "absent_share": total(absent * letters) / (total(letters) + 1),
-        "uncovered": 1 - highest(columns["evidence.coverage"]),
-        "facts": np.minimum(total(columns["shape.number"] + columns["shape.name"]), 1),
-        "covered": highest(columns["evidence.best_coverage"]),
+        "absent_digits": highest(digits * ~elsewhere),
+        "other_digits": highest(digits),
+        "other_number_word": highest(columns["values.other_words"]),
+        "other_unit_or_date": highest(other > 0),
+        "other_value": highest(digits + other > 0),
+        "absent_names": np.minimum(total(absent * named), 2) * same_language,
+        "absent_share": total(absent * letters) / (total(letters) + 1) * same_language,
+        "has_name_or_number": highest(word - plain),
     }
     if "encoder.fact" in columns:
-        fact = columns["encoder.fact"] * word
+        contradicted = _log_odds(highest(columns["encoder.contradiction"]))
         result |= {
-            "highest_fact": highest(fact),
-            "total_fact": total(fact),
-            "highest_check": highest(columns["encoder.check"] * word),
-            "mean_check": total(columns["encoder.check"] * word) / (total(word) + 1),
-            "not_entailed": 1 - highest(columns["encoder.entailment"]),
-            "contradicted": highest(columns["encoder.contradiction"]),
+            "highest_fact": _log_odds(highest(columns["encoder.fact"] * word)),
+            "highest_check": _log_odds(np.maximum(highest(columns["encoder.check"] * word), 0.05)),
+            "not_entailed": _log_odds(1 - highest(columns["encoder.entailment"])),
+            "contradicted": contradicted,
+            "surely_contradicted": np.maximum(contradicted, 0),
         }
     return result
+
+
+def _log_odds(probs: np.ndarray) -> np.ndarray:
+    return logit(np.clip(probs, 0.002, 0.998))

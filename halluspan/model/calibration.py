@@ -1,4 +1,4 @@
-"""From an answer's likeliest word to the probability that the answer holds any hallucination."""
+"""From a model's strongest doubt to the probability that the answer holds any hallucination."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 
-def highest_logit(probs: np.ndarray) -> float:
-    return float(logit(np.clip(probs.max(initial=0), 1e-3, 1 - 1e-3)))
+def log_odds(doubt: float) -> float:
+    return float(logit(np.clip(doubt, 1e-4, 1 - 1e-4)))
 
 
 @dataclass(frozen=True)
@@ -15,5 +15,5 @@ class Calibration:
     slope: float = 1.0
     intercept: float = 0.0
 
-    def score(self, probs: np.ndarray) -> float:
-        return float(expit(self.slope * highest_logit(probs) + self.intercept))
+    def score(self, doubt: float) -> float:
+        return float(expit(self.slope * log_odds(doubt) + self.intercept))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from halluspan.features.sentences import sentence_columns, sentence_starts
 from halluspan.features.table import as_matrix
@@ -11,23 +12,38 @@ from halluspan.model.calibration import Calibration
 from halluspan.model.decoding import within_neighbours
 from halluspan.model.trees import Trees
 
+_USUAL_WORDS = 30
+_MOST_DISCOUNT = 6
+_SENTENCES_IN_SCORE = 3
+
 
 @dataclass(frozen=True)
 class Checker:
-    """The judge gives a sentence's probability of error; the locator says which words would hold it."""
+    """`weights` and `bias` judge each sentence; the locator's trees say which of its words are at fault."""
 
-    judge: Trees
-    judge_columns: list[str]
+    weights: dict[str, float]
+    bias: float
     locator: Trees
     locator_columns: list[str]
     threshold: float
     calibration: Calibration
 
-    def probabilities(self, columns: Columns, sentence_of: np.ndarray) -> np.ndarray:
-        """A sentence's likeliest word takes the sentence's probability, and the others a share of it."""
-        judged = self.judge.predict(as_matrix(sentence_columns(columns, sentence_of), self.judge_columns))
+    def check(self, columns: Columns, sentence_of: np.ndarray) -> tuple[np.ndarray, float]:
+        """Each word's probability, and the doubt about the whole answer, before calibration.
+
+        A sentence's likeliest word takes the sentence's probability, and the others a share of it.
+        """
+        judged = self._judged(columns, sentence_of)
         punctuation = columns["shape.punctuation"] > 0
         located = self.locator.predict(as_matrix(columns, self.locator_columns))
         likeliest = per_sentence(np.maximum, np.where(punctuation, 1e-9, located), sentence_of)
         sizes = np.diff(sentence_starts(sentence_of), append=len(sentence_of))
-        return within_neighbours(judged.repeat(sizes) * np.minimum(located / likeliest, 1), punctuation)
+        probs = within_neighbours(judged.repeat(sizes) * np.minimum(located / likeliest, 1), punctuation)
+        return probs, float(1 - np.prod(1 - np.sort(judged)[-_SENTENCES_IN_SCORE:]))
+
+    def _judged(self, columns: Columns, sentence_of: np.ndarray) -> np.ndarray:
+        table = np.nan_to_num(as_matrix(sentence_columns(columns, sentence_of), list(self.weights)))
+        words = np.sum(1 - columns["shape.punctuation"] - 0.4 * columns["shape.unspaced"])
+        # The weights come from short answers. A long one has more chances of a false alarm.
+        discount = np.clip(words / _USUAL_WORDS, 1, _MOST_DISCOUNT)
+        return expit(table @ np.array(list(self.weights.values())) + self.bias - np.log(discount))

@@ -53,5 +53,6 @@ def within_neighbours(probs: np.ndarray, punctuation: np.ndarray) -> np.ndarray:
     """Cap punctuation at the words on either side, so that no span ever starts or ends with it."""
     padded = np.concatenate([[0], probs[~punctuation], [0]])
     words_before = np.cumsum(~punctuation)
-    cap = np.minimum(padded[words_before], padded[words_before + 1])
-    return np.where(punctuation, np.minimum(probs, cap), probs)
+    of_gap = np.minimum(padded[:-1], padded[1:])
+    np.minimum.at(of_gap, words_before[punctuation], probs[punctuation])
+    return np.where(punctuation, of_gap[words_before], probs)

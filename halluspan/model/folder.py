@@ -91,8 +91,8 @@ def _read_marker(folder: Path, entry: dict[str, Any]) -> Marker:
 
 def _read_checker(folder: Path, entry: dict[str, Any]) -> Checker:
     return Checker(
-        load_trees(folder, entry["judge"]),
-        entry["judge_columns"],
+        entry["weights"],
+        entry["bias"],
         load_trees(folder, entry["locator"]),
         entry["locator_columns"],
         entry["threshold"],

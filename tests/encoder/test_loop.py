@@ -34,7 +34,7 @@ def train(tiny_bert, sample_rows, tmp_path):
 @pytest.mark.parametrize("depth", Depth)
 def test_the_loss_falls_and_the_stored_weights_predict_the_same(train, depth, tiny_bert):
     classifier, history, examples = train(depth=depth, top_layers=1, batch_size=8)
-    assert history[-1]["dev_loss"] < history[0]["dev_loss"] < 0.7
+    assert history[-1]["dev_loss"] < history[0]["dev_loss"] - 0.01
     files, example = BackboneFiles(str(tiny_bert)), examples[0]
     network = load_pretrained(files)
     if depth is not Depth.frozen:

@@ -57,7 +57,7 @@ def test_pairs_encoder_trees_and_detection_hand_over_files(python, tiny_deberta,
     assert list(figures) == ["lightgbm", "xgboost", "catboost", "ensemble"]
     assert model.training["kept"] == max(figures, key=figures.get)
     assert "encoder.check.lag1" in model.marker.columns
-    assert "not_entailed" in model.checker.judge_columns
+    assert "not_entailed" in model.checker.weights
     for name in figures:
         for mode in ("default", "contest"):
             result = Detector.load(tmp_path / "model.candidates" / name, mode=mode).detect(
