@@ -43,7 +43,9 @@ def read_leaderboard(path: Path) -> Leaderboard:
         fields = {name: str(value).strip() for name, value in row.checked_fields().items()}
         try:
             metric = fields["ranking"].lower()
-            leaderboard[metric, fields["lang"].lower()][fields["team"]] = float(fields[metric])
+            if not np.isfinite(score := float(fields[metric])):
+                raise ValueError(score)
+            leaderboard[metric, fields["lang"].lower()][fields["team"]] = score
         except (KeyError, ValueError) as error:
             raise HalluspanError(
                 f"{row.where}: expected ranking, lang, team and the numbers iou and cor ({error})"

@@ -59,7 +59,7 @@ def detect(
     ] = None,
 ) -> None:
     """Mark the hallucinated spans of answers. Exits with 1 if a row could not be scored."""
-    from halluspan.cli.batch import Batch, also_passed_to, check_html, destinations, file_states
+    from halluspan.cli.batch import Batch, DetectMany, also_passed_to, check_html, destinations, file_states
     from halluspan.cli.inputs import file_records, input_files, typed_records
     from halluspan.cli.output import Tally
     from halluspan.detector import Detector
@@ -97,6 +97,7 @@ def detect(
         check_html(html, [*files, *also_read, *plan])
     read = file_records(evidence) if answer is None else typed_records(answer, question, context)
     tally = Tally(fail_over)
+    detect_many: DetectMany
     with ExitStack() as stack:
         if ray is None:
             stdout, detect_many = sys.stdout, Detector.load(**settings).detect_many

@@ -49,7 +49,7 @@ def check_address(address: str) -> None:
 def reserved_stdout() -> Iterator[TextIO]:
     """Yield standard output. All else that is printed, by native code too, goes to standard error."""
     sys.stdout.flush()
-    with open(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors) as reserved:
+    with os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors) as reserved:
         os.dup2(2, 1)
         try:
             yield reserved

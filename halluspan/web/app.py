@@ -117,7 +117,7 @@ def _json(content: Any, status: int = 200, headers: Mapping[str, str] | None = N
 
 
 def _describe_request(app: FastAPI, settings: Settings) -> None:
-    """The route reads its own body and key, so FastAPI cannot infer them. It keeps the document edited here."""
+    """The route reads its own body and key, so they are added to the document that FastAPI keeps."""
     document = app.openapi()
     operation, components = document["paths"]["/v1/detect"]["post"], document["components"]
     body = TypeAdapter[Any](schema.Record | list[schema.Record]).json_schema(
