@@ -92,8 +92,6 @@ def open_cluster(address: str, workers: int | None, settings: Mapping[str, Any])
     require_extra("ray", "ray", "pandas")
     has_encoder = Model.load(model_folder(settings["model"])).encoder is not None
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    # Ray's own 30 seconds are too few on a busy machine.
-    os.environ.setdefault("RAY_raylet_start_wait_time_s", "180")
     # Ray's native code logs a harmless error about actors' arguments for every dataset.
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     if address == "local":
