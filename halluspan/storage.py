@@ -18,11 +18,16 @@ def _scratch_beside(path: Path) -> Path:
     return path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
 
 
+def is_stream(path: Path) -> bool:
+    """/dev/stdout or a pipe, which a rename would destroy."""
+    return path.parent in (Path("/dev"), Path("/dev/fd")) or (path.exists() and not path.is_file())
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which replaces `path` if the block succeeds."""
-    if path.parent in (Path("/dev"), Path("/dev/fd")) or (path.exists() and not path.is_file()):
-        yield path  # Replacing /dev/stdout or a pipe would destroy it.
+    if is_stream(path):
+        yield path
         return
     path = path.resolve()
     scratch = _scratch_beside(path)

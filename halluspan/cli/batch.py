@@ -17,7 +17,7 @@ from halluspan.errors import HalluspanError
 from halluspan.records.record import BadRecord, Record
 from halluspan.records.rows import DATA_SUFFIXES
 from halluspan.result import Result
-from halluspan.storage import json_line
+from halluspan.storage import is_stream, json_line, write_jsonl
 
 Outcomes = Iterator[Result | BadRecord]
 DetectMany = Callable[[Iterable[Record | BadRecord]], Outcomes]
@@ -76,6 +76,9 @@ class Batch:
             for row in self._rows(records, shows_progress=not self.stdout.isatty()):
                 self.stdout.buffer.write(json_line(row).encode())
                 self.stdout.buffer.flush()
+            return
+        if is_stream(destination):
+            write_jsonl(destination, self._rows(records, shows_progress=False))
             return
         journal, before = Journal(destination, self._task(files)), self.tally.rows
         for row in journal.finished_rows():

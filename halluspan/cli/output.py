@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from halluspan.console import note
-from halluspan.storage import json_line
+from halluspan.storage import atomic_file, json_line
 
 OutputRow = dict[str, Any]
 
@@ -40,7 +40,7 @@ class Journal:
     """`task` names the inputs and settings: only a run of the same task takes up these rows."""
 
     def __init__(self, destination: Path, task: str) -> None:
-        self._destination = destination
+        self._destination = destination = destination.resolve()
         self._path = destination.with_name(f".{destination.name}.{task}.partial")
         destination.parent.mkdir(parents=True, exist_ok=True)
         self._path.touch()
@@ -60,4 +60,5 @@ class Journal:
         with self._path.open("a", encoding="utf-8", newline="", buffering=1) as file:
             for row in rows:
                 file.write(json_line(row))
-        self._path.replace(self._destination)
+        with atomic_file(self._destination) as scratch:
+            self._path.replace(scratch)

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import regex
@@ -40,6 +41,7 @@ class _Unit:
     passage: int
     text: str
     terms: frozenset[str]
+    tokens: float
 
 
 class Evidence:
@@ -52,7 +54,8 @@ class Evidence:
                 text = passage[start:end]
                 if text not in seen:
                     seen.add(text)
-                    unit = _Unit(number, text, frozenset(search_terms(without_citations(text))))
+                    terms = frozenset(search_terms(without_citations(text)))
+                    unit = _Unit(number, text, terms, _estimated_tokens(text))
                     for term in unit.terms:
                         self._holders[term].append(len(self._units))
                     self._units.append(unit)
@@ -85,20 +88,23 @@ class Evidence:
     def _most_relevant(self, weights: dict[str, float], budget: float) -> list[int]:
         """Greedily, the sentences that add most of the terms not yet covered."""
         weights = {term: weight for term, weight in weights.items() if term in self._holders}
-        scores = np.zeros(len(self._units))
-        for term, weight in weights.items():
-            scores[self._holders[term]] += weight
+        holders = [self._holders[term] for term in weights]
+        scores = np.bincount(
+            np.fromiter(chain.from_iterable(holders), int),
+            np.repeat(list(weights.values()), np.fromiter(map(len, holders), int)),
+        )
         shared = {
             at: [term for term in weights if term in self._units[at].terms]
             for at in np.argsort(-scores, kind="stable")[:_CANDIDATES].tolist()
             if scores[at]
         }
         chosen: list[int] = []
+        least_gain = _LEAST_SHARE_OF_BEST * scores.max(initial=0)
         while shared:
             gain, negated = max((sum(map(weights.__getitem__, held)), -at) for at, held in shared.items())
-            if gain < _LEAST_SHARE_OF_BEST * scores.max():
+            if gain < least_gain:
                 break
-            covered, cost = shared.pop(-negated), _estimated_tokens(self._units[-negated].text)
+            covered, cost = shared.pop(-negated), self._units[-negated].tokens
             if cost <= budget or not chosen:
                 chosen.append(-negated)
                 budget -= cost
@@ -114,7 +120,7 @@ class Evidence:
             holders = [at for at in holders if self._units[at].passage in passages]
             if holders and not any(number in self._units[at].terms for at in chosen):
                 best = max(holders, key=lambda at: self._coverage(own, [at]))
-                if sum(_estimated_tokens(self._units[at].text) for at in (*chosen, best)) <= budget:
+                if sum(self._units[at].tokens for at in (*chosen, best)) <= budget:
                     chosen = [*chosen, best]
         return chosen
 
@@ -122,19 +128,19 @@ class Evidence:
         openings = [
             at for at, u in enumerate(self._units) if not at or self._units[at - 1].passage != u.passage
         ]
-        spent = np.cumsum([_estimated_tokens(self._units[at].text) for at in openings[:_CANDIDATES]])
+        spent = np.cumsum([self._units[at].tokens for at in openings[:_CANDIDATES]])
         return openings[: max(1, np.count_nonzero(spent <= budget))]
 
     def _with_neighbours(self, chosen: list[int], reach: int, budget: float) -> list[int]:
         """Add the sentences around those chosen, which say who "he" is and what happened next."""
         result = list(chosen)
-        budget -= sum(_estimated_tokens(self._units[at].text) for at in chosen)
+        budget -= sum(self._units[at].tokens for at in chosen)
         for distance in range(1, reach + 1):
             for centre in chosen if reach > 1 else chosen[:2]:
                 for at in (centre - distance, centre + distance):
                     if at in result or not 0 <= at < len(self._units):
                         continue
-                    cost = _estimated_tokens(self._units[at].text)
+                    cost = self._units[at].tokens
                     if self._units[at].passage == self._units[centre].passage and cost <= budget:
                         result.append(at)
                         budget -= cost

@@ -56,7 +56,7 @@ class Model:
     def save(self, folder: Path) -> None:
         with atomic_folder(folder, KIND) as scratch:
             for file in self.encoder.weight_files if self.encoder else ():
-                shutil.copy(file, scratch)
+                shutil.copyfile(file, scratch / file.name)
             manifest = {
                 "groups": self.groups,
                 "window": self.window,

@@ -11,7 +11,7 @@ _STEM_LENGTH = 6
 _IGNORED = regex.compile(r"[\u0300-\u036f\u064b-\u065f\u0670\u0640\p{Cf}]")
 _SAME_LETTER = str.maketrans("يىكة٫٬", "ییکه.,")
 _TERM = regex.compile(
-    rf"({SPACED_THOUSANDS}(?:[.,]\d+)?|\d+(?:[.,]\d+)*)|([{UNSPACED}]+)|[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+",
+    rf"({SPACED_THOUSANDS}(?:[.,]\d+)?|\d+(?:[.,]\d+)*)|([{UNSPACED}]+)|([[\p{{L}}\p{{M}}]--[{UNSPACED}]]+)",
     regex.V1,
 )
 _GROUPED = regex.compile(r"([1-9]\d{0,2}(?:([ .,])(?:\d{2}\2)*\d{3})(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
@@ -59,22 +59,19 @@ def _number_terms(written: str) -> tuple[str, ...]:
 def terms(text: str) -> list[str]:
     """Folded words and numbers in order; single characters for scripts without spaces."""
     found: list[str] = []
-    for match in _TERM.finditer(fold(text)):
-        if match.lastindex:
-            found += _number_terms(match[1]) if match.lastindex == 1 else match[2]
-        else:
-            found.append(match[0])
+    for number, unspaced, word in _TERM.findall(fold(text)):
+        found += (word,) if word else unspaced or _number_terms(number)
     return found
 
 
 def search_terms(text: str) -> list[str]:
     """What a search matches on: word stems, numbers, and character pairs for scripts without spaces."""
     found: list[str] = []
-    for match in _TERM.finditer(fold(text)):
-        if not match.lastindex:
-            found.append(match[0][:_STEM_LENGTH])
-        elif match.lastindex == 1:
-            found += _number_terms(match[1])
+    for number, unspaced, word in _TERM.findall(fold(text)):
+        if word:
+            found.append(word[:_STEM_LENGTH])
+        elif number:
+            found += _number_terms(number)
         else:
-            found += [match[2][at : at + 2] for at in range(max(len(match[2]) - 1, 1))]
+            found += [unspaced[at : at + 2] for at in range(max(len(unspaced) - 1, 1))]
     return found
