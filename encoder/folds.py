@@ -67,7 +67,7 @@ class Run:
         history = trainer.fit(train, dev, checkpoint, f"Fold {fold}")
         if self.accelerator.is_main_process:
             with atomic_folder(folder, _FOLD_KIND) as scratch:
-                tracks = self._held_out_tracks(classifier, held_out)
+                tracks = self._held_out_tracks(classifier, held_out, parts["held_out"])
                 write_jsonl(
                     scratch / TOKENS_FILE, (token_row(self.rows[n], fold, t) for n, t in tracks.items())
                 )
@@ -87,13 +87,15 @@ class Run:
             [self.rows[number] for number in pieces], list(map(joined_tracks, pieces.values()))
         )
 
-    def _held_out_tracks(self, classifier: TokenClassifier, examples: Sequence[Example]) -> dict[int, Tracks]:
+    def _held_out_tracks(
+        self, classifier: TokenClassifier, examples: Sequence[Example], rows: set[int]
+    ) -> dict[int, Tracks]:
         """Through the same code as detection, so that the trees train on what they will be given."""
         if classifier.network is not None:
             examples = [replace(example) for example in examples]
             attach_readings(examples, TorchBackbone(classifier.network, self.spec.files, self.spec.layers))
         head = Head(classifier.head_weights())
-        pieces: dict[int, list[Tracks]] = defaultdict(list)
+        pieces: dict[int, list[Tracks]] = {number: [] for number in sorted(rows)}
         for example in examples:
             if example.reading:
                 pieces[example.row].append(pass_tracks(example.read, example.reading, head))

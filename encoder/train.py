@@ -90,7 +90,9 @@ def _spec(settings: Settings, folder: Path) -> EncoderSpec:
     files = BackboneFiles(str(local.resolve()) if local.is_dir() else settings.backbone, settings.revision)
     layers = settings.layers(files.config.get("num_hidden_layers") or files.config["n_layers"])
     tuned = settings.depth is not Depth.frozen
-    return EncoderSpec(folder, files.name, files.pinned_revision(), layers, tuned, settings.evidence)
+    return EncoderSpec(
+        folder, files.name, files.pinned_revision(), layers, tuned, settings.evidence, files.signature
+    )
 
 
 if __name__ == "__main__":

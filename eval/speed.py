@@ -79,7 +79,7 @@ def main(
     data: DataOption = None,
     runs: RunsOption = None,
 ) -> None:
-    """Time the shipped models and the baselines in one run. Leave the machine idle meanwhile."""
+    """Time the shipped models and the baselines in one run. Needs Linux, and an idle machine."""
     workspace = Workspace.open(data, runs)
     everything = measured_records(workspace)
     count = min(records, len(everything))

@@ -1,7 +1,7 @@
 """The systems that `eval.speed` times. Each runs in a fresh process, for its memory and its start."""
 
 import json
-import resource
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -78,6 +78,11 @@ SYSTEMS: dict[str, Callable[[], Runner]] = {
 }
 
 
+def _peak_megabytes() -> float:
+    """Not getrusage, whose peak a child inherits from its parent."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
 def main(system: str, launched: str, *files: str) -> None:
     """Print the seconds to a first result, and each file's seconds and peak memory. Keep its rows."""
     runner = SYSTEMS[system]()
@@ -88,10 +93,7 @@ def main(system: str, launched: str, *files: str) -> None:
         with file.with_suffix(".out").open("w", encoding="utf-8") as output:
             output.writelines(json.dumps(row) + "\n" for row in runner(read_good_records(file)))
         seconds.append(time.perf_counter() - started)
-        peaks.append(
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            / (2**20 if sys.platform == "darwin" else 2**10)
-        )
+        peaks.append(_peak_megabytes())
     print(json.dumps({"cold_start": cold_start, "seconds": seconds, "megabytes": peaks}))
 
 

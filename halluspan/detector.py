@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from numbers import Real
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -62,8 +63,8 @@ class Detector:
             raise HalluspanError(f"mode must be 'default' or 'contest', not {mode!r}")
         if device not in ("auto", "cpu", "cuda"):
             raise HalluspanError(f"device must be 'auto', 'cpu' or 'cuda', not {device!r}")
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise HalluspanError(f"threshold must be between 0 and 1, not {threshold}")
+        if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
+            raise HalluspanError(f"threshold must be a number between 0 and 1, not {threshold!r}")
         loaded, lookups = Model.load(model_folder(model)), _lookups(index, wikipedia)
         spec = loaded.encoder.with_backbone(backbone) if loaded.encoder and backbone else loaded.encoder
         encoder = Encoder(spec, spec.open_backbone(device)) if spec else None
@@ -84,7 +85,6 @@ class Detector:
         evidence: text, a list of passages, or a JSON value from a tool.
         logprobs: `choice.logprobs` from OpenAI's chat API, as the object or as a dict.
         """
-        logprobs = logprobs.model_dump() if hasattr(logprobs, "model_dump") else logprobs
         fields = {
             "answer": answer,
             "question": question,
@@ -101,6 +101,8 @@ class Detector:
 
         One that cannot be scored gives an object with only `id`, `error` and `to_dict()`.
         """
+        if hasattr(records, "columns"):
+            raise HalluspanError("detect_many takes a list of records: pass frame.to_dict('records')")
         if isinstance(records, Mapping | str):
             raise HalluspanError("detect_many takes a list of records; for one answer, use detect")
         prepared = (self._prepared_or_bad(record, number) for number, record in enumerate(records, 1))

@@ -14,6 +14,8 @@ from halluspan.result import Result, Span, Word
 from halluspan.text.spans import runs
 
 NO_EVIDENCE = "no evidence: the model only knows what looks risky, not what is true"
+UNRELATED = "the evidence shares almost no words with the answer, so this model cannot check it; use full"
+_UNRELATED = 0.15
 _CHECKER_GROUPS = ("shape", "question", "evidence", "values", "encoder")
 
 
@@ -39,6 +41,13 @@ class Scorer:
         ]
         spans = [_span(claims, words, first, stop) for first, stop in runs(decoding.marked(probs))]
         warnings = [*record.warnings, *([] if grounded or not words else [NO_EVIDENCE])]
+        if (
+            grounded
+            and words
+            and not self.model.encoder
+            and max(s.coverage for s in claims.selections) < _UNRELATED
+        ):
+            warnings.append(UNRELATED)
         return Result(
             record.id,
             record.answer,

@@ -26,8 +26,7 @@ def out_of_fold_tracks(
 ) -> dict[str, Tracks]:
     """Every row needs out-of-fold output: on rows that it saw, the trees would overtrust the encoder."""
     tracks = encoder.out_of_fold()
-    missing = sum(row.key not in tracks for row in rows)
-    if encoder.manifest["splits"] != splits.digest or missing > len(rows) // 100:
+    if encoder.manifest["splits"] != splits.digest or any(row.key not in tracks for row in rows):
         raise HalluspanError(
             f"{encoder.spec.folder} has no out-of-fold output for these folds and rows. "
             "Run python -m encoder.train again on the same data and --extra files, with folds and not the "

@@ -49,7 +49,8 @@ class Studies:
             pruner=optuna.pruners.MedianPruner(n_startup_trials=2, n_warmup_steps=1),
             load_if_exists=True,
         )
-        study.enqueue_trial(dict(FIRST_GUESS[family]), skip_if_exists=True)
+        if not study.get_trials(False, (TrialState.COMPLETE, TrialState.WAITING)):
+            study.enqueue_trial(dict(FIRST_GUESS[family]))
         while len(study.get_trials(False, (TrialState.COMPLETE, TrialState.PRUNED))) < self.trials:
             trial = study.ask()
             # Seeded by the trial, so that resumed runs and fellow workers do not repeat each other.

@@ -2,8 +2,10 @@ import json
 import shutil
 from itertools import count, islice
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 import regex
 from hypothesis import given
@@ -71,6 +73,32 @@ def test_detect_many_is_lazy_ordered_and_keeps_going(fast):
     assert (first.id, first.error, third.id, third.spans) == (0, None, 2, fast.detect(**WRONG).spans)
     assert bad.to_dict().keys() == {"id", "error"}
     assert not hasattr(bad, "spans")
+
+
+def test_objects_from_other_libraries_are_read_or_refused_but_never_checked_as_their_repr(fast):
+    document = SimpleNamespace(page_content=EVIDENCE, metadata={"page": 1958})
+    for evidence in (
+        [document],
+        [vars(document)],
+        pd.Series([EVIDENCE, pd.NA]),
+        (text for text in [EVIDENCE]),
+    ):
+        assert (
+            fast.detect(WRONG["answer"], pd.NA, evidence).spans
+            == fast.detect(WRONG["answer"], "", EVIDENCE).spans
+        )
+    for evidence in (Path("doc.txt"), b"bytes", object()):
+        with pytest.raises(HalluspanError, match="evidence must be text"):
+            fast.detect(WRONG["answer"], evidence=evidence)
+
+
+def test_fast_warns_when_it_cannot_compare_the_answer_with_its_evidence(fast):
+    assert "almost no words" in fast.detect("Napoleon founded Berlin.", evidence=EVIDENCE).warnings[0]
+
+
+def test_a_folder_with_another_backbone_is_refused():
+    with pytest.raises(HalluspanError, match="it holds a 'bert"):
+        Detector.load("full", backbone=STORED / "backbone")
 
 
 def test_limits_refuse_and_can_be_raised(fast):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from halluspan.cli.inputs import Reader
-from halluspan.cli.output import Journal, OutputRow, Tally
+from halluspan.cli.output import Journal, OutputRow, Tally, sole_writer
 from halluspan.cli.terminal import show
 from halluspan.console import note, progress
 from halluspan.errors import HalluspanError
@@ -80,12 +80,14 @@ class Batch:
         if is_stream(destination):
             write_jsonl(destination, self._rows(records, shows_progress=False))
             return
-        journal, before = Journal(destination, self._task(files)), self.tally.rows
-        for row in journal.finished_rows():
-            self.tally.count(row)
-        if finished := self.tally.rows - before:
-            note(f"Resuming {destination} after {finished} rows.")
-        journal.finish(self._rows(islice(records, finished, None), shows_progress=True))
+        before = self.tally.rows
+        with sole_writer(destination):
+            journal = Journal(destination, self._task(files))
+            for row in journal.finished_rows():
+                self.tally.count(row)
+            if finished := self.tally.rows - before:
+                note(f"Resuming {destination} after {finished} rows.")
+            journal.finish(self._rows(islice(records, finished, None), shows_progress=True))
         note(f"Wrote {self.tally.rows - before} rows to {destination}")
 
     def show(self, files: Sequence[Path]) -> None:

@@ -130,6 +130,8 @@ def detect(
             f"{tally.ungrounded} of {tally.rows} answers had no evidence, "
             "so their marks only show what looks risky."
         )
+    if fail_over is not None and not tally.rows:
+        raise HalluspanError("there is no row to hold against --fail-over")
     if tally.over:
         note(f"{tally.over} of {tally.rows} answers scored over {fail_over}.")
     raise typer.Exit(tally.exit_code)

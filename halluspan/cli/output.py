@@ -2,11 +2,17 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from halluspan.console import note
+from halluspan.errors import HalluspanError
 from halluspan.storage import atomic_file, json_line
 
 OutputRow = dict[str, Any]
@@ -34,6 +40,18 @@ class Tally:
     @property
     def exit_code(self) -> int:
         return 1 if self.errors else 3 if self.over else 0
+
+
+@contextmanager
+def sole_writer(destination: Path) -> Iterator[None]:
+    """Two runs on one journal would mix their rows."""
+    name = sha256(bytes(destination.resolve())).hexdigest()[:16]
+    try:
+        lock = FileLock(Path(gettempdir()) / f"halluspan-{name}.lock").acquire(blocking=False)
+    except Timeout:
+        raise HalluspanError(f"another run is writing {destination}") from None
+    with lock:
+        yield
 
 
 class Journal:

@@ -31,6 +31,6 @@ class Claims:
         words = split_words(answer)
         sentences = split_long(answer, split_sentences(answer), _LONGEST_SENTENCE)
         sentence_of = np.searchsorted([start for start, _ in sentences], words[:, 0], side="right") - 1
-        evidence = Evidence(record.evidence) if record.evidence else None
-        selections = [evidence.select(answer[a:b], record.question) for a, b in sentences] if evidence else []
+        evidence = Evidence(record.evidence, record.question) if record.evidence else None
+        selections = [evidence.select(answer[a:b]) for a, b in sentences] if evidence else []
         return cls(record, words, sentences, np.maximum(sentence_of, 0), evidence, selections)

@@ -9,13 +9,14 @@ from itertools import chain
 import numpy as np
 import regex
 
-from halluspan.text.matching import search_terms, without_citations
+from halluspan.text.matching import hide_citations, search_terms, without_citations
 from halluspan.text.sentences import split_long, split_sentences
 from halluspan.text.words import UNSPACED
 
 _LONGEST_UNIT = 360
 _CANDIDATES = 24
 _QUESTION_WEIGHT = 0.4
+_QUESTION_TERMS = 200
 # A term that a chosen sentence already holds still counts a little: a second mention may be the one meant.
 _COVERED_WEIGHT = 0.25
 _LEAST_SHARE_OF_BEST = 0.18
@@ -45,7 +46,7 @@ class _Unit:
 
 
 class Evidence:
-    def __init__(self, passages: Sequence[str]) -> None:
+    def __init__(self, passages: Sequence[str], question: str = "") -> None:
         self._units: list[_Unit] = []
         self._holders: dict[str, list[int]] = defaultdict(list)
         seen = set()
@@ -59,6 +60,11 @@ class Evidence:
                     for term in unit.terms:
                         self._holders[term].append(len(self._units))
                     self._units.append(unit)
+        asked = search_terms(question)[-_QUESTION_TERMS:]
+        self._asked = {term: _QUESTION_WEIGHT * self._rarity(term) for term in asked}
+        self._openings = [
+            at for at, unit in enumerate(self._units) if not at or self._units[at - 1].passage != unit.passage
+        ][:_CANDIDATES]
 
     def __contains__(self, term: str) -> bool:
         return term in self._holders
@@ -68,9 +74,9 @@ class Evidence:
         plainness = 0.4 if len(term) < 4 and term.isalpha() and term[0] < "\u0e00" else 1.0
         return plainness * math.log(1 + (len(self._units) + 1) / (len(self._holders.get(term, ())) + 1))
 
-    def select(self, sentence: str, question: str) -> Selection:
-        own = {term: self._rarity(term) for term in search_terms(without_citations(sentence))}
-        weights = {term: _QUESTION_WEIGHT * self._rarity(term) for term in search_terms(question)} | own
+    def select(self, sentence: str) -> Selection:
+        own = {term: self._rarity(term) for term in search_terms(hide_citations(sentence, " "))}
+        weights = self._asked | own
         budget = min(250.0, 70 + 3 * _estimated_tokens(sentence))
         chosen = self._most_relevant(weights, budget)
         chosen = self._with_numbers(chosen, own, budget)
@@ -125,11 +131,8 @@ class Evidence:
         return chosen
 
     def _passage_openings(self, budget: float) -> list[int]:
-        openings = [
-            at for at, u in enumerate(self._units) if not at or self._units[at - 1].passage != u.passage
-        ]
-        spent = np.cumsum([self._units[at].tokens for at in openings[:_CANDIDATES]])
-        return openings[: max(1, np.count_nonzero(spent <= budget))]
+        spent = np.cumsum([self._units[at].tokens for at in self._openings])
+        return self._openings[: max(1, int(np.count_nonzero(spent <= budget)))]
 
     def _with_neighbours(self, chosen: list[int], reach: int, budget: float) -> list[int]:
         """Add the sentences around those chosen, which say who "he" is and what happened next."""

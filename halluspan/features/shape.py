@@ -7,6 +7,7 @@ import regex
 
 from halluspan.evidence.claims import Claims
 from halluspan.features.windows import Columns, per_sentence
+from halluspan.text.matching import hide_citations
 from halluspan.text.words import UNSPACED
 
 _KINDS = {
@@ -20,7 +21,7 @@ _KINDS = {
     "unspaced": regex.compile(rf"^[{UNSPACED}]"),
     "cased": regex.compile(r"^[\p{Lu}\p{Ll}]"),
 }
-_NOT_A_QUANTITY = regex.compile(r"\[\d{1,3}\]|^[ \t]*\d{1,2}[.)](?=\s)", regex.MULTILINE)
+_LIST_NUMBER = regex.compile(r"^[ \t]*\d{1,2}[.)](?=\s)", regex.MULTILINE)
 
 
 @lru_cache(maxsize=20_000)
@@ -30,7 +31,7 @@ def _kinds(word: str) -> tuple[bool, ...]:
 
 def without_markers(answer: str) -> str:
     """Turn citation marks and list numbers into punctuation of the same length: they claim nothing."""
-    return _NOT_A_QUANTITY.sub(lambda match: "#" * len(match[0]), answer)
+    return _LIST_NUMBER.sub(lambda match: "#" * len(match[0]), hide_citations(answer, "#"))
 
 
 def shape_signals(claims: Claims) -> Columns:

@@ -13,6 +13,8 @@ from halluspan.text.spans import Range, pool
 from halluspan.text.values import Value, find_values
 
 _SIGNALS = ("confirmed", "near", "other_digits", "other_words", "other_unit", "other_date")
+_QUESTION_CHARS = 2000
+_EXACT = 1e-14
 _CONVERSION_TOLERANCE = 0.025
 _ROUNDING_TOLERANCE = 0.06
 
@@ -26,28 +28,33 @@ def _is_near(claim: Value, fact: Value) -> bool:
     return (
         (
             not is_year
-            and math.isclose(claim.amount, rounded)
+            and math.isclose(claim.amount, rounded, rel_tol=_EXACT)
             and math.isclose(low, high, rel_tol=_ROUNDING_TOLERANCE)
         )
-        or (high <= 24 and high - low == 12 and not claim.dimension)
-        or (1900 <= high <= 2100 and high % 100 == low and not claim.scale)
+        or (high <= 24 and high - low == 12 and (claim.may_be_hour or fact.may_be_hour))
+        or (
+            1900 <= high <= 2100 and high % 100 == low and (claim.may_be_short_year or fact.may_be_short_year)
+        )
         or (low % 1 > 0 and math.isclose(low * 1000, high) and claim.scale is fact.scale is None)
     )
 
 
 def _judge_number(claim: Value, facts: Sequence[Value]) -> tuple[str, Range]:
     whole = (claim.place[0], (claim.scale or claim.place)[1])
-    numbers = [fact for fact in facts if fact.kind in ("digits", "words")]
+    numbers = [fact for fact in facts if fact.kind in ("digits", "words") and fact.sign * claim.sign >= 0]
     for fact in numbers:
         if claim.dimension and fact.dimension:
-            tolerance = 1e-9 if claim.size == fact.size else _CONVERSION_TOLERANCE
+            tolerance = _EXACT if claim.size == fact.size else _CONVERSION_TOLERANCE
             same = math.isclose(claim.amount * claim.size, fact.amount * fact.size, rel_tol=tolerance)
             if same and claim.dimension == fact.dimension:
                 return "confirmed", whole
-        elif math.isclose(claim.amount, fact.amount):
+        elif math.isclose(claim.amount, fact.amount, rel_tol=_EXACT):
             return "confirmed", claim.place
-    if claim.scale and any(claim.written == fact.written and fact.scale for fact in numbers):
-        return "other_unit", claim.scale
+    for fact in (fact for fact in numbers if fact.written == claim.written):
+        if claim.dimension and fact.dimension and claim.dimension != fact.dimension:
+            return "other_unit", claim.scale or claim.place
+        if claim.scale and fact.scale:
+            return "other_unit", claim.scale
     if claim.may_be_month and any(fact.kind == "months" and fact.amount == claim.amount for fact in facts):
         return "confirmed", claim.place
     near = any(claim.written == fact.written or _is_near(claim, fact) for fact in numbers)
@@ -63,7 +70,10 @@ def value_signals(claims: Claims) -> Columns:
     """Whether each word is part of a value with each verdict. A value from the question counts as near."""
     if claims.evidence is None:
         return {name: np.full(len(claims.words), np.nan) for name in _SIGNALS}
-    answer, asked = without_markers(claims.record.answer), find_values(claims.record.question)
+    answer, asked = (
+        without_markers(claims.record.answer),
+        find_values(claims.record.question[-_QUESTION_CHARS:]),
+    )
     marks = {name: np.zeros(len(answer)) for name in _SIGNALS}
     for (offset, end), selection in zip(claims.sentences, claims.selections, strict=True):
         for claim in find_values(answer[offset:end]):

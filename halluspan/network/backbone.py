@@ -57,10 +57,22 @@ class BackboneFiles:
         columns = {label.lower(): int(column) for column, label in self.config.get("id2label", {}).items()}
         return [columns[verdict] for verdict in VERDICTS] if columns.keys() == set(VERDICTS) else None
 
+    @property
+    def signature(self) -> str:
+        """Enough to tell a folder that holds some other model."""
+        sizes = (
+            self.config.get(name) for name in ("model_type", "vocab_size", "hidden_size", "num_hidden_layers")
+        )
+        return " ".join(map(str, sizes)) + (" nli" if self.verdict_columns else "")
+
     def pass_maker(self) -> PassMaker:
         # RoBERTa keeps two of its positions for padding.
         longest = min(self.config.get("max_position_embeddings", 512) - 2, 510)
-        return PassMaker(self.file("tokenizer.json"), longest)
+        path = self.file("tokenizer.json")
+        try:
+            return PassMaker(path, longest)
+        except Exception as error:  # tokenizers raises no narrower class.
+            raise self.unavailable(f"its tokenizer.json cannot be read: {error}") from error
 
 
 @dataclass(frozen=True)

@@ -42,8 +42,9 @@ class OnnxBackbone:
         # A plan for each sequence length would make memory grow with the input.
         options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         asked = os.environ.get("OMP_NUM_THREADS", "")
-        self._threads = int(asked) if asked.isdecimal() else min(os.cpu_count() or 1, _MOST_THREADS)
+        self._threads = int(asked) if asked.isdecimal() else min(cores, _MOST_THREADS)
 
     def _weight(self, name: str) -> np.ndarray:
         return self._file.get_tensor(name).astype(np.float32)

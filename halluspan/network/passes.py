@@ -8,14 +8,14 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from halluspan.evidence.claims import Claims
-from halluspan.text.matching import ascii_digits, without_citations
+from halluspan.text.matching import ascii_digits, hide_citations, without_citations
 from halluspan.text.questions import is_open_question
 
 QUESTION_TOKENS = 64
 _LONGEST_WINDOW = 224
 _MARKDOWN = re.compile(r"\*\*|__|`|(?:^|(?<= ))#+ ")
 # Blanked in place, so that offsets still point into the answer.
-_NOISE = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffd]|\*\*|\[\d{1,3}\]")
+_NOISE = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffd]|\*\*")
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ class PassMaker:
 
     def passes(self, claims: Claims) -> list[Pass]:
         """Overlapping windows over the whole answer, then one check of each sentence against its evidence."""
-        answer = _NOISE.sub(lambda match: " " * len(match[0]), ascii_digits(claims.record.answer))
+        answer = hide_citations(ascii_digits(claims.record.answer), " ")
+        answer = _NOISE.sub(lambda match: " " * len(match[0]), answer)
         question = self._ids(claims.record.question)[-min(QUESTION_TOKENS, self._room // 4) :]
         passes = self._windows(question, answer, 0, None)
         # In a premise, the NLI model takes a yes-or-no question for a statement of fact.

@@ -23,6 +23,7 @@ class EncoderSpec:
     layers: list[int]
     tuned: bool
     reads_evidence: bool
+    signature: str = ""
 
     def entry(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "folder"}
@@ -39,13 +40,23 @@ class EncoderSpec:
         files = BackboneFiles(str(folder))
         if not Path(folder).is_dir():
             raise files.unavailable("no such folder")
+        if files.signature != self.signature:
+            raise files.unavailable(
+                f"it holds a '{files.signature}' model, not {self.backbone} ('{self.signature}')"
+            )
         return replace(self, backbone=str(folder), revision=None)
 
-    def open_backbone(self, device: str = "auto") -> Backbone:
+    def runtime(self, device: str = "auto") -> str:
+        """What will run the backbone. Each has a precision of its own."""
         from halluspan.network import deberta_graph
 
         device = _chosen_device(device)
         if device == "cpu" and not self.tuned and deberta_graph.is_supported(self.files.config):
+            return "OnnxBackbone"
+        return f"TorchBackbone on {device}"
+
+    def open_backbone(self, device: str = "auto") -> Backbone:
+        if self.runtime(device) == "OnnxBackbone":
             from halluspan.network.onnx_backbone import OnnxBackbone
 
             return OnnxBackbone(self.files, self.layers)
@@ -53,7 +64,7 @@ class EncoderSpec:
         from halluspan.network.torch_backbone import TorchBackbone, load_pretrained
 
         network = load_pretrained(self.files, self.folder / TUNED_FILE if self.tuned else None)
-        return TorchBackbone(network.to(device), self.files, self.layers)
+        return TorchBackbone(network.to(_chosen_device(device)), self.files, self.layers)
 
 
 def _chosen_device(asked: str) -> str:

@@ -2,10 +2,14 @@
 
 import ast
 import json
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date, time, timedelta
+from numbers import Number
 from pathlib import Path
 from typing import Any, TypeVar
+from uuid import UUID
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
@@ -52,7 +56,9 @@ class BadRecord:
 
 def is_blank(value: Any) -> bool:
     """Null, an empty cell, or the NaN that pandas puts in one."""
-    return value is None or value != value or (isinstance(value, str) and not value.strip())
+    if isinstance(value, float):
+        return math.isnan(value)
+    return value is None or (isinstance(value, str) and not value.strip())
 
 
 def _spelled_value(text: str) -> Any:
@@ -102,12 +108,19 @@ def _text_field(fields: Mapping[str, Any], names: tuple[str, ...]) -> str | None
 
 def _flatten(value: Any) -> str:
     """A tool's JSON as text that reads like prose, without its braces and quotes."""
+    if isinstance(value, Mapping) and isinstance(value.get("page_content"), str):
+        # A LangChain document, whose metadata is no evidence.
+        return value["page_content"]
     if isinstance(value, Mapping):
         return "; ".join(f"{str(key).replace('_', ' ')}: {_flatten(item)}" for key, item in value.items())
     if isinstance(value, list | tuple):
         nested = any(isinstance(item, Mapping | list | tuple) for item in value)
         return ("\n" if nested else ", ").join(map(_flatten, value))
-    return json.dumps(value) if value is None or isinstance(value, bool) else str(value)
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    if not isinstance(value, str | Number | date | time | timedelta | UUID):
+        raise HalluspanError(f"evidence must be text, a list of passages or JSON, not {type(value).__name__}")
+    return str(value)
 
 
 def passages_of(evidence: Any) -> tuple[str, ...]:

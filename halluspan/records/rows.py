@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
+from types import GeneratorType
 from typing import Any
 
-import numpy as np
+from pydantic import BaseModel
 
 from halluspan.errors import HalluspanError
 
@@ -53,18 +54,25 @@ def named_fields(value: Any) -> dict[str, Any]:
         raise HalluspanError(f"expected an object with named fields, found {type(value).__name__}")
     fields: dict[str, Any] = {}
     for spelling, given in value.items():
-        name, content = field_name(spelling), _without_numpy(given)
+        name, content = field_name(spelling), _plain(given)
         if fields.setdefault(name, content) is not content and fields[name] != content:
             raise HalluspanError(f"the field '{name}' is given twice")
     check_encodable(fields)
     return fields
 
 
-def _without_numpy(value: Any) -> Any:
-    """pandas holds a row's lists as arrays."""
-    if isinstance(value, np.ndarray) and value.dtype == object and value.ndim:
-        return list(map(_without_numpy, value))
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+def _plain(value: Any, depth: int = 2) -> Any:
+    """What pandas, numpy, pydantic and LangChain hand over, as lists, dicts and None."""
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(getattr(value, "page_content", None), str):
+        return value.page_content
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if depth and isinstance(value, list | tuple | GeneratorType):
+        return [item if type(item) in (str, float) else _plain(item, depth - 1) for item in value]
+    return value
 
 
 def check_encodable(value: Any) -> None:

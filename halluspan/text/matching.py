@@ -18,6 +18,12 @@ _GROUPED = regex.compile(r"([1-9]\d{0,2}(?:([ .,])(?:\d{2}\2)*\d{3})(?:\2\d{3})*
 _OTHER_DIGIT = regex.compile(r"[^\D0-9]")
 _CITATION = regex.compile(r"\[\d{1,3}\]")
 
+_NUMBERS = r"\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,20}"
+_SOURCE = r"(?i:sources?|doc(?:ument)?s?|ref|passage|chunk|context|quelle|fuente|fonte|pp?\.|page)[ :#_]{0,3}"
+_ANY_CITATION = regex.compile(
+    rf"\[(?:\^|{_SOURCE})?{_NUMBERS}\]|\({_SOURCE}{_NUMBERS}\)|【[\d:]{{1,9}}(?:†[^】\n]{{0,80}})?】"
+)
+
 
 class _Folding(dict[int, str]):
     def __missing__(self, code: int) -> str:
@@ -40,8 +46,14 @@ def ascii_digits(text: str) -> str:
     return _OTHER_DIGIT.sub(lambda match: str(unicodedata.decimal(match[0], 0)), text)
 
 
-def without_citations(text: str) -> str:
-    return _CITATION.sub("", text)
+def without_citations(evidence: str) -> str:
+    """Only the plainest form, since in evidence `[38, 40]` may be data."""
+    return _CITATION.sub("", evidence)
+
+
+def hide_citations(answer: str, filler: str) -> str:
+    """Overwrite every style of citation mark in place, so that offsets hold."""
+    return _ANY_CITATION.sub(lambda match: filler * len(match[0]), answer)
 
 
 @lru_cache(maxsize=4096)

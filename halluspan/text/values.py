@@ -17,6 +17,13 @@ _HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
 _LONGEST_NUMBER = 30
 _DATE_PART = regex.compile(r"(?<=\d[-/])\d\d?(?!\d)|\d\d?(?=[-/]\d|\s?月)")
 
+_HOUR = regex.compile(
+    r"(?i)\d\d?(?:[:.]\d\d|\s?(?:[ap]\.?m\b|h\b|uhr|o.clock|heures|बजे|[点时時]))|\p{Han}{1,3}点"
+)
+_SHORT_YEAR = regex.compile(r"(?<=['’]|\d[-–/])\d\d(?!\d)|\d0(?:s|er|年代)")
+_SIGN = regex.compile(r"(?<=(?<![\w)%])([-−+]))")
+_CURRENCIES = ("euro", "dollar")
+
 
 class _Meaning(NamedTuple):
     """`kind` is a table of the lexicon, or a unit's dimension."""
@@ -31,6 +38,7 @@ class Value:
     """`kind` is digits, words, months or weekdays. `amount` is `written` times any word such as "million".
 
     `scale` is where that word and the unit stand. `size` is the unit's, in its dimension's base unit.
+    `sign` is 0 unless one is written: "fell 5%" may stand for -5%.
     """
 
     kind: str
@@ -40,7 +48,10 @@ class Value:
     scale: Range | None = None
     dimension: str | None = None
     size: float = 1.0
+    sign: int = 0
     may_be_month: bool = False
+    may_be_hour: bool = False
+    may_be_short_year: bool = False
 
 
 @cache
@@ -93,8 +104,11 @@ def find_values(text: str) -> tuple[Value, ...]:
     for at, (token, meaning) in enumerate(zip(tokens, meanings, strict=True)):
         before, open_number = open_number, False
         if token.lastgroup and len(token[0]) <= _LONGEST_NUMBER and token[0] != "一":
-            values += _numerals(token)
-            open_number = True
+            numerals, symbol = _numerals(token), meanings[at - 1] if at else None
+            if symbol and symbol.kind in _CURRENCIES and not (at > 1 and tokens[at - 2].lastgroup):
+                numerals = [replace(value, dimension=symbol.kind) for value in numerals]
+            values += numerals
+            open_number = bool(numerals)
         elif meaning is None or (meaning.ambiguous and not _is_confirmed(meaning, at, tokens, meanings)):
             continue
         elif meaning.kind in ("months", "weekdays"):
@@ -110,7 +124,7 @@ def find_values(text: str) -> tuple[Value, ...]:
                 start, amount = values[-1].place[0], values.pop().amount + amount
             values.append(Value("words", (start, token.end()), amount, amount))
             open_number = True
-        elif before:
+        elif before and (meaning.kind == "magnitudes" or values[-1].dimension is None):
             last = replace(values[-1], scale=((values[-1].scale or token.span())[0], token.end()))
             open_number = meaning.kind == "magnitudes"
             scaled = replace(last, amount=last.amount * meaning.size)
@@ -119,12 +133,24 @@ def find_values(text: str) -> tuple[Value, ...]:
 
 
 def _numerals(token: regex.Match[str]) -> list[Value]:
-    in_date = bool(_DATE_PART.match(token.string, token.start()))
+    text, start = token.string, token.start()
     if token.lastgroup == "han":
-        return [Value("words", token.span(), amount := _han_amount(token[0]), amount)]
-    parts = [float(part) for part in terms(token[0]) if part.isascii()]
+        kind, parts = "words", [float(_han_amount(token[0]))]
+    else:
+        kind, parts = "digits", [float(part) for part in terms(token[0]) if part.isascii()]
+    sign = _SIGN.match(text, start)
     return [
-        Value("digits", token.span(), part, part, may_be_month=in_date or len(parts) > 2) for part in parts
+        Value(
+            kind,
+            token.span(),
+            part,
+            part,
+            sign=0 if sign is None else 1 if sign[1] == "+" else -1,
+            may_be_month=len(parts) > 2 or bool(_DATE_PART.match(text, start)),
+            may_be_hour=bool(_HOUR.match(text, start)),
+            may_be_short_year=len(parts) > 2 or bool(_SHORT_YEAR.match(text, start)),
+        )
+        for part in parts
     ]
 
 

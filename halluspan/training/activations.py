@@ -49,7 +49,7 @@ def cached_backbone(spec: EncoderSpec, path: Path) -> Backbone:
     local = Path(spec.backbone)
     changed = max(file.stat().st_mtime_ns for file in local.iterdir()) if local.is_dir() else None
     return CachedBackbone(
-        spec.open_backbone, f"{spec.backbone} {spec.revision or changed} {spec.layers} OnnxBackbone", path
+        spec.open_backbone, f"{spec.backbone} {spec.revision or changed} {spec.layers} {spec.runtime()}", path
     )
 
 

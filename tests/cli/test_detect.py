@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -93,7 +94,11 @@ def test_a_killed_run_leaves_no_output_and_resumes(detect, tmp_path):
     ) as run:
         while run.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".*.partial")):
             time.sleep(0.01)
-        run.kill()
+        run.send_signal(signal.SIGSTOP)
+        try:
+            assert "another run is writing" in detect(file, "-o", output, code=1).stderr
+        finally:
+            run.kill()
     assert not output.exists()
     with next(tmp_path.glob(".*.partial")).open("a") as journal:
         journal.write('{"id": "cut sho')

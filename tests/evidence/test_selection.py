@@ -5,7 +5,7 @@ FILLER = " ".join(f"Stall {number} sells bread on weekdays." for number in range
 
 
 def chosen(passages, sentence, question=""):
-    return Evidence(passages).select(sentence, question).text
+    return Evidence(passages, question).select(sentence).text
 
 
 def test_support_is_found_at_the_end_of_long_evidence():

@@ -27,6 +27,9 @@ def disputed(answer, evidence, question=""):
         ("It lasts a year, or twelve months.", "La garantie dure 1 an, soit 12 mois."),
         ("It shuts at 5 pm.", "It shuts at 17:00."),
         ("It opens on 3 March 2021.", "opens: 2021-03-03"),
+        ("Sales fell 5%, to $4m.", "Sales: -5%, 4 million dollars."),
+        ("It ran in 2018–19.", "It ran from 2018 to 2019."),
+        ("It opened in 1931 [1, 2][^3] (source 2)【4:0†a.pdf】.", "It opened in 1931."),
         ("You may pay once it is due.", "Pay on 4 June."),
         ("पुल १९३१ में खुला।", "पुल 1931 में खुला।"),
     ],
@@ -39,6 +42,11 @@ def test_another_way_to_write_a_value_is_not_disputed(answer, evidence):
     ("answer", "evidence", "expected"),
     [
         ("It opened in 1930.", "It opened in 1931.", {"other_digits": "1930"}),
+        ("Sales: +5%.", "Sales: -5%.", {"other_digits": "5"}),
+        ("It costs $40.", "It costs 40 euros.", {"other_unit": "40"}),
+        ("It has 8 rooms.", "It has 20 rooms.", {"other_digits": "8"}),
+        ("It has 19 rooms.", "Since 2019 it has 40 rooms.", {"other_digits": "19"}),
+        ("It is 4000123456.", "It is 4000123457.", {"other_digits": "4000123456"}),
         ("Take 5 g a day.", "Take 5 mg a day.", {"other_unit": "g"}),
         ("It cost 4 billion.", "It cost 4 million.", {"other_unit": "billion"}),
         ("Er hat neun Türme.", "It has 4 towers.", {"other_words": "neun"}),
@@ -57,7 +65,8 @@ def test_a_number_from_the_question_is_not_the_answers_claim():
 
 @given(
     st.lists(
-        st.sampled_from([*"019.,٣ 十万两-%²", "two", " km", " may", "9" * 400]) | st.text(max_size=3)
+        st.sampled_from([*"019.,٣ 十万两-%²", "two", " km", " may", "9" * 400, "\U00010d41"])
+        | st.text(max_size=3)
     ).map("".join)
 )
 def test_any_text_gives_values_inside_it(text):
