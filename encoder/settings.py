@@ -79,6 +79,6 @@ def choose_settings(preset: Preset | None, on_cuda: bool, **given: Any) -> Setti
     """What the user gave (None is "not given"), over the preset, over the depth's defaults."""
     given = {name: value for name, value in given.items() if value is not None}
     depth = given.get("depth", Depth.whole if preset else Depth.lora if on_cuda else Depth.frozen)
-    defaults = {} if depth is Depth.frozen else _TUNING | {"learning_rate": _RATES[depth]}
+    defaults: dict[str, Any] = {} if depth is Depth.frozen else _TUNING | {"learning_rate": _RATES[depth]}
     settings = Settings(**defaults | (_PAPER if preset else {}) | given | {"depth": depth})
     return replace(settings, revision=settings.revision or _REVISIONS.get(settings.backbone))

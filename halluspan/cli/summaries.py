@@ -89,7 +89,7 @@ def predict(
     if output:
         write_jsonl(output, rows())
     else:
-        sys.stdout.writelines(map(json_line, rows()))
+        sys.stdout.buffer.writelines(json_line(row).encode() for row in rows())
     if counts["warnings"]:
         note(f"warning: {counts['warnings']} of {counts['rows']} rows have warnings; see that field")
     if counts["errors"]:

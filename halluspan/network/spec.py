@@ -23,7 +23,7 @@ class EncoderSpec:
     layers: list[int]
     tuned: bool
     reads_evidence: bool
-    signature: str = ""
+    signature: str
 
     def entry(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "folder"}

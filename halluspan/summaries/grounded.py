@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 from scipy.special import softmax
 
 from halluspan.summaries.columns import Columns
@@ -40,13 +40,14 @@ class GroundedModel:
 
     def save(self, folder: Path) -> dict[str, Any]:
         arrays = {name: getattr(self.columns, name) for name in _COLUMN_ARRAYS}
-        save_file(arrays | {"weights": self.weights}, folder / WEIGHTS)
+        # Not `save_file`, which leaves the file readable by its owner alone.
+        (folder / WEIGHTS).write_bytes(save(arrays | {"weights": self.weights}))
         write_vocabulary(folder, {"measures": self.columns.measures, "terms": self.columns.terms})
         return {"detector": {"name": self.source.name, "digest": self.source.digest}}
 
     @classmethod
     def load(cls, folder: Path, manifest: Mapping[str, Any], detector: str | None) -> Self:
-        arrays = load_file(folder / WEIGHTS)
+        arrays: dict[str, Any] = load_file(folder / WEIGHTS)
         columns = Columns(**read_vocabulary(folder), **{name: arrays[name] for name in _COLUMN_ARRAYS})
         source = MarkSource(detector or manifest["detector"]["name"])
         changed = f"the detector '{source.name}' is not the one this model was trained with; train it again"

@@ -110,7 +110,7 @@ def _swaps(comparison: Comparison, ours: np.ndarray, theirs: np.ndarray) -> Meas
         for stem in _neighbours(article, place):
             places_beside[stem].append(place)
     same, other = np.zeros((2, ours.sum()), int)
-    for at, word in enumerate(np.flatnonzero(ours)):
+    for at, word in enumerate(np.flatnonzero(ours).tolist()):
         shared = Counter(
             place
             for stem in _neighbours(summary, word)

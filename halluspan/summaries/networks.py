@@ -119,4 +119,4 @@ class BiGru(nn.Module):
         return self.classifier((states * importance).sum(1))
 
 
-NETWORKS = {"bilstm": BiLstm, "hybrid": Hybrid, "bigru": BiGru}
+NETWORKS: dict[str, type[nn.Module]] = {"bilstm": BiLstm, "hybrid": Hybrid, "bigru": BiGru}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch.nn.utils.rnn import pad_sequence
 
 from halluspan.summaries.examples import Example
@@ -49,7 +49,8 @@ class NeuralModel:
         ]
 
     def save(self, folder: Path) -> dict[str, Any]:
-        save_file({name: value.cpu() for name, value in self.network.state_dict().items()}, folder / WEIGHTS)
+        weights = {name: value.cpu() for name, value in self.network.state_dict().items()}
+        (folder / WEIGHTS).write_bytes(save(weights))
         write_vocabulary(folder, list(self.numbers))
         return {"recipe": asdict(self.recipe)}
 
