@@ -1,8 +1,8 @@
 """DeBERTa-v3 as an ONNX graph, built straight from its weights, so that detection needs no torch.
 
 It departs from the plain computation in two ways. The projections of the relative positions, which are
-constant, are worked out once. Linear layers run in int8, with a scale for each block of 128 weights and of
-128 activations: one scale per matrix is ruined by DeBERTa's few huge activations.
+constant, are worked out once. Linear layers run in int8. DeBERTa's few huge activations would ruin that, so
+each token has its own scale, and activations and weights get the same rotation, which spreads the outliers.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -10,8 +10,12 @@ from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
+from scipy.linalg import hadamard
 
-_BLOCK = 128
+_BLOCK = 64
+_ROTATION = hadamard(_BLOCK, np.float32) / np.float32(_BLOCK**0.5)
+# With more, a CPU without VNNI overflows as it adds two products in 16 bits.
+_WEIGHT_STEPS = 64
 _CONTRIB = "com.microsoft"
 
 Weights = Callable[[str], np.ndarray]
@@ -47,7 +51,7 @@ def position_inputs(config: Mapping[str, Any], length: int) -> dict[str, np.ndar
         "key_rows": np.clip(buckets + bucket, 0, 2 * buckets - 1).astype(np.int64),
         "query_rows": np.clip(buckets - bucket, 0, 2 * buckets - 1).astype(np.int64),
         "skew_start": np.array([length - 1], np.int64),
-        "skew_shape": np.array([0, length, 2 * length - 1], np.int64),
+        "skew_shape": np.array([length, 2 * length - 1], np.int64),
         "length": np.array([length], np.int64),
     }
 
@@ -86,8 +90,7 @@ class _Graph:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         self._weights, self._exact = weights, exact
-        self._heads = config["num_attention_heads"]
-        self._head_size = config["hidden_size"] // self._heads
+        self._head_size = config["hidden_size"] // config["num_attention_heads"]
         self._epsilon = config["layer_norm_eps"]
         table = weights("encoder.rel_embeddings.weight")
         table = (table - table.mean(1, keepdims=True)) / np.sqrt(table.var(1, keepdims=True) + self._epsilon)
@@ -113,39 +116,40 @@ class _Graph:
     def _linear(self, x: str, weight: np.ndarray, bias: np.ndarray) -> str:
         if self._exact:
             return self.op("Gemm", x, weight, bias, transB=1)
-        blocks = weight.reshape(len(weight), -1, _BLOCK)
-        scales = np.maximum(abs(blocks).max(2), 1e-12) / 127
-        steps = (blocks / scales[..., None] + 128.5).astype(np.uint8)
-        shape = {"N": weight.shape[0], "K": weight.shape[1], "bits": 8, "block_size": _BLOCK}
-        return self.op(
-            "MatMulNBits", x, steps, scales, "", "", bias, domain=_CONTRIB, accuracy_level=4, **shape
-        )
+        blocks = self.op("Reshape", x, _ints(-1, _BLOCK))
+        x = self.op("Reshape", self.op("MatMul", blocks, _ROTATION), _ints(-1, weight.shape[1]))
+        weight = (weight.reshape(-1, _BLOCK) @ _ROTATION).reshape(weight.shape)
+        scales = np.maximum(abs(weight).max(1), 1e-12) / _WEIGHT_STEPS
+        steps = np.rint(weight.T / scales).astype(np.int8)
+        peaks = self.op("Max", self.op("ReduceMax", self.op("Abs", x), _ints(1)), np.array(1e-12, np.float32))
+        product = self.op("DynamicQuantizeMatMul", self.op("Div", x, peaks), steps, scales, domain=_CONTRIB)
+        return self.op("Add", self.op("Mul", product, peaks), bias)
 
-    def _by_head(self, x: str) -> str:
-        return self.op(
-            "Transpose", self.op("Reshape", x, _ints(-1, self._heads, self._head_size)), perm=[1, 0, 2]
-        )
-
-    def _position_scores(self, x: str, projection: tuple[np.ndarray, np.ndarray], rows: str) -> str:
+    def _position_scores(self, x: str, table: np.ndarray, rows: str) -> str:
         """Score each token against every distance, then shift row i by i, so that column j is token j."""
-        table = (self._positions @ projection[0].T + projection[1]).reshape(-1, self._heads, self._head_size)
-        chosen = self.op("Gather", table.transpose(1, 0, 2), rows, axis=1)
-        scores = self.op("FusedMatMul", x, chosen, domain=_CONTRIB, transB=1)
-        flat = self.op("Slice", self.op("Reshape", scores, _ints(0, -1)), "skew_start", _ints(-1), _ints(1))
-        return self.op("Slice", self.op("Reshape", flat, "skew_shape"), _ints(0), "length", _ints(2))
+        scores = self.op("Gemm", x, self.op("Gather", table, rows), transB=1)
+        flat = self.op("Slice", self.op("Reshape", scores, _ints(-1)), "skew_start", _ints(-1))
+        return self.op("Slice", self.op("Reshape", flat, "skew_shape"), _ints(0), "length", _ints(1))
 
     def _attention(self, x: str, name: str) -> str:
         to_query, to_key, to_value = (self._pair(f"{name}.{part}_proj") for part in ("query", "key", "value"))
         scale = np.float32((3 * self._head_size) ** -0.5)
         to_query = (to_query[0] * scale, to_query[1] * scale)
-        query, key, value = (self._by_head(self._linear(x, *each)) for each in (to_query, to_key, to_value))
-        scores = self.op("FusedMatMul", query, key, domain=_CONTRIB, transB=1)
-        scores = self.op("Add", scores, self._position_scores(query, to_key, "key_rows"))
-        to_positions = self.op(
-            "Transpose", self._position_scores(key, to_query, "query_rows"), perm=[0, 2, 1]
-        )
-        mixed = self.op("MatMul", self.op("Softmax", self.op("Add", scores, to_positions)), value)
-        return self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), _ints(0, -1))
+        together = self._linear(x, *map(np.concatenate, zip(to_query, to_key, to_value, strict=True)))
+        query_table, key_table = (self._positions @ weight.T + bias for weight, bias in (to_query, to_key))
+        width, mixed = len(to_query[0]), []
+        # Head by head, so that the scores stay in the CPU's cache.
+        for start in range(0, width, self._head_size):
+            head = slice(start, start + self._head_size)
+            query, key, value = (
+                self.op("Slice", together, _ints(at + head.start), _ints(at + head.stop), _ints(1))
+                for at in (0, width, 2 * width)
+            )
+            by_query = self._position_scores(query, key_table[:, head], "key_rows")
+            by_key = self.op("Transpose", self._position_scores(key, query_table[:, head], "query_rows"))
+            scores = self.op("Gemm", query, key, self.op("Add", by_query, by_key), transB=1)
+            mixed.append(self.op("MatMul", self.op("Softmax", scores), value))
+        return self.op("Concat", *mixed, axis=1)
 
     def _residual(self, x: str, update: str, name: str) -> str:
         added = self.op("Add", self._linear(update, *self._pair(f"{name}.dense")), x)
