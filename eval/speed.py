@@ -21,9 +21,6 @@ from halluspan.records.record import Record
 from halluspan.storage import write_jsonl, write_text
 from halluspan.training.workspace import DataOption, RunsOption, Workspace
 
-# `fast` gets through the records too quickly to time once.
-_FAST_REPEATS = 10
-
 
 @dataclass(frozen=True)
 class Bench:
@@ -39,22 +36,23 @@ class Bench:
 
     def last_iou(self, records: Sequence[Record]) -> float:
         rows = map(json.loads, (self.folder / "0.out").read_text(encoding="utf-8").splitlines())
-        labels = [parse_labels(row, len(record.answer)) for record, row in zip(records, rows, strict=False)]
+        labels = [parse_labels(row, len(record.answer)) for record, row in zip(records, rows, strict=True)]
         return contest_scores(records, list(filter(None, labels)))["iou"].mean()
 
 
-def _rates(bench: Bench, records: list[Record]) -> str:
+def _rates(bench: Bench, records: list[Record], everything: list[Record]) -> str:
     lines: list[list[Any]] = []
     for system in SYSTEMS:
-        given = records * (_FAST_REPEATS if "fast" in system else 1)
+        # `fast` needs more records to be timed, and repeating the few would flatter its caches.
+        given = everything if "fast" in system else records
         timed = bench.time(system, given)
         rate = len(given) / timed["seconds"][0]
         baseline = float(lines[0][1]) if lines else rate
-        iou = bench.last_iou(records) if "contest" in system else ""
+        iou = bench.last_iou(given) if "contest" in system else ""
         cost = (f"{timed['cold_start']:.1f}", round(timed["megabytes"][0]))
-        lines.append([system, f"{rate:.2f}", f"{rate / baseline:.1f}", *cost, iou])
-    header = ["system", "records a second", "× single pass", "cold start, s", "peak memory, MB", "IoU"]
-    return table(f"Speed on {len(records)} test answers with evidence", header, lines)
+        lines.append([system, len(given), f"{rate:.2f}", f"{rate / baseline:.1f}", *cost, iou])
+    header = ["system", "records", "a second", "× single pass", "cold start, s", "peak memory, MB", "IoU"]
+    return table("Speed on test answers with evidence", header, lines)
 
 
 def _growth(bench: Bench, records: list[Record], everything: list[Record]) -> Iterator[list[Any]]:
@@ -63,7 +61,7 @@ def _growth(bench: Bench, records: list[Record], everything: list[Record]) -> It
         return replace(record, evidence=(("\n".join(record.evidence) + f"\n{others}" * 50)[:size],))
 
     few = records[::7]
-    for system, some in (("`full`", few), ("`fast`", records * _FAST_REPEATS)):
+    for system, some in (("`full`", few), ("`fast`", everything)):
         timed = bench.time(system, some, some * 10)
         ratios = (timed[measure][1] / timed[measure][0] for measure in ("seconds", "megabytes"))
         yield [system, f"{len(some)} to {len(some) * 10} records", *(f"{ratio:.2f}" for ratio in ratios)]
@@ -86,7 +84,7 @@ def main(
     chosen = [everything[at * len(everything) // count] for at in range(count)]
     with TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
-        text = _rates(bench, chosen)
+        text = _rates(bench, chosen, everything)
         text += table(
             "Growth", ["model", "from, to", "× time", "× memory"], _growth(bench, chosen, everything)
         )

@@ -70,8 +70,11 @@ class Scorer:
         if checker is None:
             probs = marker.probabilities(columns)
             return probs, marker.calibration.score(probs.max())
-        checked, doubt = checker.check(columns, claims.sentence_of)
-        return checked if only_checker else marker.probabilities(columns), checker.calibration.score(doubt)
+        if only_checker:
+            probs, doubt = checker.check(columns, claims.sentence_of)
+        else:
+            probs, doubt = marker.probabilities(columns), checker.doubt(columns, claims.sentence_of)
+        return probs, checker.calibration.score(doubt)
 
     def _decoding(self, grounded: bool) -> Decoding:
         marker, checker = self.model.marker, self.model.checker

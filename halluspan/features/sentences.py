@@ -6,12 +6,12 @@ Like word columns, these are part of the model format: add new ones, and never c
 import numpy as np
 from scipy.special import logit
 
-from halluspan.features.windows import Columns
+from halluspan.features.windows import Columns, opens_sentence
 
 
 def sentence_starts(sentence_of: np.ndarray) -> np.ndarray:
     """The first word of each sentence that has one."""
-    return np.flatnonzero(np.diff(sentence_of, prepend=-1))
+    return np.flatnonzero(opens_sentence(sentence_of))
 
 
 def sentence_columns(columns: Columns, sentence_of: np.ndarray) -> Columns:

@@ -6,7 +6,7 @@ import numpy as np
 import regex
 
 from halluspan.evidence.claims import Claims
-from halluspan.features.windows import Columns, per_sentence
+from halluspan.features.windows import Columns, opens_sentence, per_sentence
 from halluspan.text.matching import hide_citations
 from halluspan.text.words import UNSPACED
 
@@ -38,8 +38,7 @@ def shape_signals(claims: Claims) -> Columns:
     answer = without_markers(claims.record.answer)
     kinds = np.array([_kinds(answer[start:end]) for start, end in claims.words.tolist()], dtype=float)
     signals = dict(zip(_KINDS, kinds.T, strict=True))
-    opens_sentence = np.diff(claims.sentence_of, prepend=-1) > 0
-    signals["name"] = signals["capital"] * ~opens_sentence
+    signals["name"] = signals["capital"] * ~opens_sentence(claims.sentence_of)
     signals["length"] = claims.words[:, 1] - claims.words[:, 0]
     signals["joined"] = claims.words[:, 0] == np.append(-1, claims.words[:-1, 1])
     return signals

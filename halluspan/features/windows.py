@@ -59,7 +59,11 @@ def neighbours(signals: Columns) -> Columns:
     }
 
 
+def opens_sentence(sentence_of: np.ndarray) -> np.ndarray:
+    return sentence_of != np.concatenate([[-1], sentence_of[:-1]])
+
+
 def per_sentence(reduce: np.ufunc, values: np.ndarray, sentence_of: np.ndarray) -> np.ndarray:
     """For each word, `reduce` over the words of its sentence."""
-    starts = np.diff(sentence_of, prepend=-1) > 0
+    starts = opens_sentence(sentence_of)
     return reduce.reduceat(values, np.flatnonzero(starts))[np.cumsum(starts) - 1]

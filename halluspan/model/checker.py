@@ -13,7 +13,7 @@ from halluspan.model.decoding import within_neighbours
 from halluspan.model.trees import Trees
 
 _USUAL_WORDS = 30
-_MOST_DISCOUNT = 6
+_DISCOUNT_RANGE = (0.5, 6)
 _SENTENCES_IN_SCORE = 3
 
 
@@ -39,11 +39,19 @@ class Checker:
         likeliest = per_sentence(np.maximum, np.where(punctuation, 1e-9, located), sentence_of)
         sizes = np.diff(sentence_starts(sentence_of), append=len(sentence_of))
         probs = within_neighbours(judged.repeat(sizes) * np.minimum(located / likeliest, 1), punctuation)
-        return probs, float(1 - np.prod(1 - np.sort(judged)[-_SENTENCES_IN_SCORE:]))
+        return probs, _doubt(judged)
+
+    def doubt(self, columns: Columns, sentence_of: np.ndarray) -> float:
+        """As from `check`, without the cost of the locator."""
+        return _doubt(self._judged(columns, sentence_of))
 
     def _judged(self, columns: Columns, sentence_of: np.ndarray) -> np.ndarray:
         table = np.nan_to_num(as_matrix(sentence_columns(columns, sentence_of), list(self.weights)))
         words = np.sum(1 - columns["shape.punctuation"] - 0.4 * columns["shape.unspaced"])
-        # The weights come from short answers. A long one has more chances of a false alarm.
-        discount = np.clip(words / _USUAL_WORDS, 1, _MOST_DISCOUNT)
+        # The chances of a false alarm grow with the answer's length.
+        discount = np.clip(words / _USUAL_WORDS, *_DISCOUNT_RANGE)
         return expit(table @ np.array(list(self.weights.values())) + self.bias - np.log(discount))
+
+
+def _doubt(judged: np.ndarray) -> float:
+    return float(1 - np.prod(1 - np.sort(judged)[-_SENTENCES_IN_SCORE:]))
