@@ -90,7 +90,9 @@ def _fit(cases: Sequence[_Case], names: list[str], locator_columns: list[str], s
     (scale,), bias = _logistic(replace(sentences, table=(sentences.table @ weights)[:, None]), 1e-5)
     locator = fit("lightgbm", _LOCATOR, TrainingSet.joined([case.words for case in cases]), seed)
     named = dict(zip(names, (scale * weights).round(4).tolist(), strict=True))
-    return Checker(named, round(bias, 4), locator, locator_columns, 0.5, Calibration())
+    # Without an NLI verdict many right answers are near even odds, and raising a short one's would mark it.
+    least_discount = 0.5 if named.get("not_entailed") else 1.0
+    return Checker(named, round(bias, 4), locator, locator_columns, 0.5, Calibration(), least_discount)
 
 
 def fit_checker(

@@ -40,6 +40,13 @@ def test_a_wrong_fact_is_marked_with_its_evidence(fast):
     assert result.score > 0.5 > fast.detect(**WRONG | {"answer": "It was opened in 1931."}).score
 
 
+def test_most_right_answers_of_the_dev_pairs_are_clean(fast):
+    lines = (Path(__file__).parents[1] / "data/pairs/dev.jsonl").read_text(encoding="utf-8").splitlines()
+    pairs = map(json.loads, lines)
+    clean = [not fast.detect(pair["right"], pair["question"], pair["evidence"]).spans for pair in pairs]
+    assert np.mean(clean) >= 0.85
+
+
 def test_without_evidence_the_result_says_so(fast):
     result = fast.detect(WRONG["answer"], evidence=[" "])
     assert not result.grounded

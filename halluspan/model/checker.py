@@ -13,7 +13,7 @@ from halluspan.model.decoding import within_neighbours
 from halluspan.model.trees import Trees
 
 _USUAL_WORDS = 30
-_DISCOUNT_RANGE = (0.5, 6)
+_MOST_DISCOUNT = 6
 _SENTENCES_IN_SCORE = 3
 
 
@@ -27,6 +27,7 @@ class Checker:
     locator_columns: list[str]
     threshold: float
     calibration: Calibration
+    least_discount: float
 
     def check(self, columns: Columns, sentence_of: np.ndarray) -> tuple[np.ndarray, float]:
         """Each word's probability, and the doubt about the whole answer, before calibration.
@@ -49,7 +50,7 @@ class Checker:
         table = np.nan_to_num(as_matrix(sentence_columns(columns, sentence_of), list(self.weights)))
         words = np.sum(1 - columns["shape.punctuation"] - 0.4 * columns["shape.unspaced"])
         # The chances of a false alarm grow with the answer's length.
-        discount = np.clip(words / _USUAL_WORDS, *_DISCOUNT_RANGE)
+        discount = np.clip(words / _USUAL_WORDS, self.least_discount, _MOST_DISCOUNT)
         return expit(table @ np.array(list(self.weights.values())) + self.bias - np.log(discount))
 
 

@@ -97,4 +97,5 @@ def _read_checker(folder: Path, entry: dict[str, Any]) -> Checker:
         entry["locator_columns"],
         entry["threshold"],
         Calibration(**entry["calibration"]),
+        entry["least_discount"],
     )
