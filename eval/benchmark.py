@@ -23,6 +23,7 @@ class Section(StrEnum):
     validation = "validation"
     real_use = "real-use"
     retrieval = "retrieval"
+    alignment = "alignment"
 
 
 def _contest(workspace: Workspace) -> Iterator[str]:
@@ -98,6 +99,19 @@ def _retrieval(workspace: Workspace) -> Iterator[str]:
     )
 
 
+def _alignment(workspace: Workspace) -> Iterator[str]:
+    records = [record for split in ("val", "train", "test") for record in workspace.records(split)]
+    aligned = [
+        token >= 0
+        for record in records
+        if record.generation
+        for token, character in zip(record.generation.align(record.answer).first, record.answer, strict=True)
+        if not character.isspace()
+    ]
+    line = [len(records), len(aligned), f"{sum(aligned) / len(aligned):.2%}"]
+    yield table("Aligning the generator's tokens", ["rows", "non-space characters", "with a token"], [line])
+
+
 def main(
     sections: Annotated[list[Section] | None, typer.Argument(help="Default: all.")] = None,
     data: DataOption = None,
@@ -105,7 +119,7 @@ def main(
 ) -> None:
     """Print each section's tables, and keep them in RUNS/benchmark."""
     workspace = Workspace.open(data, runs)
-    makers = dict(zip(Section, (_contest, _validation, _real_use, _retrieval), strict=True))
+    makers = dict(zip(Section, (_contest, _validation, _real_use, _retrieval, _alignment), strict=True))
     for section in sections or Section:
         text = "".join(makers[section](workspace))
         write_text(workspace.runs / "benchmark" / f"{section}.md", text)
