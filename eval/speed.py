@@ -42,12 +42,13 @@ class Bench:
 
 def _rates(bench: Bench, records: list[Record], everything: list[Record]) -> str:
     lines: list[list[Any]] = []
+    baseline = 0.0
     for system in SYSTEMS:
         # `fast` needs more records to be timed, and repeating the few would flatter its caches.
         given = everything if "fast" in system else records
         timed = bench.time(system, given)
         rate = len(given) / timed["seconds"][0]
-        baseline = float(lines[0][1]) if lines else rate
+        baseline = baseline or rate
         iou = bench.last_iou(given) if "contest" in system else ""
         cost = (f"{timed['cold_start']:.1f}", round(timed["megabytes"][0]))
         lines.append([system, len(given), f"{rate:.2f}", f"{rate / baseline:.1f}", *cost, iou])
