@@ -66,7 +66,8 @@ class Scorer:
         marker, checker = self.model.marker, self.model.checker if claims.evidence else None
         only_checker = checker is not None and self.checks_suffice
         groups = [group for group in self.model.groups if group in _CHECKER_GROUPS or not only_checker]
-        columns = word_columns(claims, tracks, groups, self.model.window)
+        needed = checker.locator_columns if checker and only_checker else ()
+        columns = word_columns(claims, tracks, groups, self.model.window, needed)
         if checker is None:
             probs = marker.probabilities(columns)
             return probs, marker.calibration.score(probs.max())

@@ -21,7 +21,7 @@ _QUESTION_TERMS = 200
 _COVERED_WEIGHT = 0.25
 _LEAST_SHARE_OF_BEST = 0.18
 _POOR_COVERAGE = 0.4
-_UNSPACED = regex.compile(rf"[{UNSPACED}]+")
+_UNSPACED = regex.compile(rf"{UNSPACED}+", regex.V1)
 
 
 def _estimated_tokens(text: str) -> float:

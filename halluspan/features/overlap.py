@@ -29,12 +29,14 @@ def _matches(words: Sequence[tuple[str, ...]], text: str) -> np.ndarray:
         return result
     source = terms(text)
     known, pairs = set(source), set(pairwise(source))
-    exact = np.array([known.issuperset(words[at]) for at in rows])
-    # A number that is nearly right is wrong.
-    spelled = ["" if words[at][0][0].isdigit() else words[at][0] for at in rows]
-    fuzzy = cdist(spelled, [*known] or ["?"], scorer=Indel.normalized_similarity).max(1)
+    exact = [known.issuperset(words[at]) for at in rows]
     linked = [(words[left][-1], words[right][0]) in pairs for left, right in pairwise(rows)]
-    result[:, rows] = [exact, np.maximum(exact, fuzzy), [np.nan, *linked], [*linked, np.nan]]
+    result[:, rows] = [exact, exact, [np.nan, *linked], [*linked, np.nan]]
+    # A number that is nearly right is wrong.
+    missing = [at for at, held in zip(rows, exact, strict=True) if not (held or words[at][0][0].isdigit())]
+    if missing and known:
+        spelled = [words[at][0] for at in missing]
+        result[1, missing] = cdist(spelled, [*known], scorer=Indel.normalized_similarity).max(1)
     return result
 
 

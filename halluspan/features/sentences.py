@@ -19,7 +19,7 @@ def sentence_columns(columns: Columns, sentence_of: np.ndarray) -> Columns:
     starts = sentence_starts(sentence_of)
 
     def total(values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(np.nan_to_num(values), starts)
+        return np.add.reduceat(np.where(np.isnan(values), 0, values), starts)
 
     def highest(values: np.ndarray) -> np.ndarray:
         return np.fmax.reduceat(values.astype(float), starts)

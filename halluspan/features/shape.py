@@ -18,7 +18,7 @@ _KINDS = {
     "stop": regex.compile(r"^[.!?。！？।؟]"),
     "comma": regex.compile(r"^[,;:，、；：،]"),
     "bracket": regex.compile(r"^[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"]"),
-    "unspaced": regex.compile(rf"^[{UNSPACED}]"),
+    "unspaced": regex.compile(rf"^{UNSPACED}", regex.V1),
     "cased": regex.compile(r"^[\p{Lu}\p{Ll}]"),
 }
 _LIST_NUMBER = regex.compile(r"^[ \t]*\d{1,2}[.)](?=\s)", regex.MULTILINE)

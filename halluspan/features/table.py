@@ -34,8 +34,13 @@ _WITH_NEIGHBOURS = (
 _SENTENCE_MEANS = ("question.fuzzy", "evidence.fuzzy", "encoder.answer", "encoder.check")
 
 
-def word_columns(claims: Claims, tracks: Tracks, groups: Collection[str], window: int) -> Columns:
-    """Every column of `groups`, for an answer of at least one word. A missing signal is NaN."""
+def word_columns(
+    claims: Claims, tracks: Tracks, groups: Collection[str], window: int, needed: Collection[str] = ()
+) -> Columns:
+    """Every column of `groups`, for an answer of at least one word. A missing signal is NaN.
+
+    If `needed` names only signals and their nearest neighbours, the costly statistics are left out.
+    """
     makers = {
         "logits": logit_signals,
         "shape": shape_signals,
@@ -52,6 +57,9 @@ def word_columns(claims: Claims, tracks: Tracks, groups: Collection[str], window
         if group in groups
         for name, values in makers[group](claims).items()
     }
+    if needed and all(name.removesuffix(".lag1").removesuffix(".lead1") in columns for name in needed):
+        lagged = {name.rpartition(".")[0] for name in needed if name not in columns}
+        return columns | neighbours({name: columns[name] for name in lagged}) if lagged else columns
     if chosen := {name: columns[name] for name in _WINDOWED if name in columns}:
         columns |= windowed(chosen, window)
     if chosen := {name: columns[name] for name in _WITH_NEIGHBOURS if name in columns}:

@@ -22,9 +22,13 @@ def _statistics(values: np.ndarray) -> Columns:
     }
 
 
-def _around(signals: np.ndarray, reach: int) -> np.ndarray:
+def _padded(signals: np.ndarray, reach: int) -> np.ndarray:
     edge = np.full((len(signals), reach), np.nan)
-    return sliding_window_view(np.hstack([edge, signals, edge]), 2 * reach + 1, axis=1)
+    return np.concatenate([edge, signals, edge], axis=1)
+
+
+def _around(signals: np.ndarray, reach: int) -> np.ndarray:
+    return sliding_window_view(_padded(signals, reach), 2 * reach + 1, axis=1)
 
 
 def windowed(signals: Columns, window: int) -> Columns:
@@ -51,11 +55,11 @@ def windowed(signals: Columns, window: int) -> Columns:
 
 def neighbours(signals: Columns) -> Columns:
     """The light form, for signals that only need the word before and after."""
-    near = _around(np.array(list(signals.values()), dtype=float), 1)
+    padded = _padded(np.array(list(signals.values()), dtype=float), 1)
     return signals | {
-        f"{name}.{kind}": near[row, :, at]
+        f"{name}.{kind}": shifted[row]
         for row, name in enumerate(signals)
-        for kind, at in (("lag1", 0), ("lead1", 2))
+        for kind, shifted in (("lag1", padded[:, :-2]), ("lead1", padded[:, 2:]))
     }
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from halluspan.features.sentences import sentence_columns, sentence_starts
+from halluspan.features.sentences import sentence_columns
 from halluspan.features.table import as_matrix
-from halluspan.features.windows import Columns, per_sentence
+from halluspan.features.windows import Columns, opens_sentence, per_sentence
 from halluspan.model.calibration import Calibration
 from halluspan.model.decoding import within_neighbours
 from halluspan.model.trees import Trees
@@ -38,8 +38,8 @@ class Checker:
         punctuation = columns["shape.punctuation"] > 0
         located = self.locator.predict(as_matrix(columns, self.locator_columns))
         likeliest = per_sentence(np.maximum, np.where(punctuation, 1e-9, located), sentence_of)
-        sizes = np.diff(sentence_starts(sentence_of), append=len(sentence_of))
-        probs = within_neighbours(judged.repeat(sizes) * np.minimum(located / likeliest, 1), punctuation)
+        of_sentence = judged[opens_sentence(sentence_of).cumsum() - 1]
+        probs = within_neighbours(of_sentence * np.minimum(located / likeliest, 1), punctuation)
         return probs, _doubt(judged)
 
     def doubt(self, columns: Columns, sentence_of: np.ndarray) -> float:
@@ -47,10 +47,11 @@ class Checker:
         return _doubt(self._judged(columns, sentence_of))
 
     def _judged(self, columns: Columns, sentence_of: np.ndarray) -> np.ndarray:
-        table = np.nan_to_num(as_matrix(sentence_columns(columns, sentence_of), list(self.weights)))
+        table = as_matrix(sentence_columns(columns, sentence_of), list(self.weights))
+        table[np.isnan(table)] = 0
         words = np.sum(1 - columns["shape.punctuation"] - 0.4 * columns["shape.unspaced"])
         # The chances of a false alarm grow with the answer's length.
-        discount = np.clip(words / _USUAL_WORDS, self.least_discount, _MOST_DISCOUNT)
+        discount = min(max(words / _USUAL_WORDS, self.least_discount), _MOST_DISCOUNT)
         return expit(table @ np.array(list(self.weights.values())) + self.bias - np.log(discount))
 
 

@@ -46,7 +46,7 @@ def per_character(words: np.ndarray, values: np.ndarray, length: int) -> np.ndar
     pieces = np.zeros(2 * len(words) + 1, values.dtype)
     pieces[1::2] = values
     pieces[2:-1:2] = np.minimum(values[:-1], values[1:])
-    return pieces.repeat(np.diff(words.ravel(), prepend=0, append=length))
+    return pieces.repeat(np.diff(np.concatenate([[0], words.ravel(), [length]])))
 
 
 def within_neighbours(probs: np.ndarray, punctuation: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ _STEM_LENGTH = 6
 _IGNORED = regex.compile(r"[\u0300-\u036f\u064b-\u065f\u0670\u0640\p{Cf}]")
 _SAME_LETTER = str.maketrans("يىكة٫٬", "ییکه.,")
 _TERM = regex.compile(
-    rf"({SPACED_THOUSANDS}(?:[.,]\d+)?|\d+(?:[.,]\d+)*)|([{UNSPACED}]+)|([[\p{{L}}\p{{M}}]--[{UNSPACED}]]+)",
+    rf"([[\p{{L}}\p{{M}}]--{UNSPACED}]+)|({SPACED_THOUSANDS}(?:[.,]\d+)?|\d+(?:[.,]\d+)*)|({UNSPACED}+)",
     regex.V1,
 )
 _GROUPED = regex.compile(r"([1-9]\d{0,2}(?:([ .,])(?:\d{2}\2)*\d{3})(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
@@ -71,7 +71,7 @@ def _number_terms(written: str) -> tuple[str, ...]:
 def terms(text: str) -> list[str]:
     """Folded words and numbers in order; single characters for scripts without spaces."""
     found: list[str] = []
-    for number, unspaced, word in _TERM.findall(fold(text)):
+    for word, number, unspaced in _TERM.findall(fold(text)):
         found += (word,) if word else unspaced or _number_terms(number)
     return found
 
@@ -79,7 +79,7 @@ def terms(text: str) -> list[str]:
 def search_terms(text: str) -> list[str]:
     """What a search matches on: word stems, numbers, and character pairs for scripts without spaces."""
     found: list[str] = []
-    for number, unspaced, word in _TERM.findall(fold(text)):
+    for word, number, unspaced in _TERM.findall(fold(text)):
         if word:
             found.append(word[:_STEM_LENGTH])
         elif number:

@@ -25,7 +25,8 @@ def mask_of(length: int, ranges: Iterable[Range]) -> np.ndarray:
 
 def runs(values: np.ndarray) -> list[Range]:
     """The ranges over which `values` is constant and not zero."""
-    edges = np.flatnonzero(np.diff(values.astype(float), prepend=0, append=0)).tolist()
+    padded = np.concatenate([[0], values, [0]])
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return [(start, end) for start, end in pairwise(edges) if values[start]]
 
 
@@ -40,4 +41,4 @@ def pool_mean(per_character: np.ndarray, ranges: np.ndarray) -> np.ndarray:
 
 def pool(reduce: np.ufunc, per_character: np.ndarray, ranges: np.ndarray) -> np.ndarray:
     """`reduce` over each of `ranges`, none of which is empty."""
-    return reduce.reduceat(np.append(per_character, per_character[:1]), ranges.ravel())[::2]
+    return reduce.reduceat(np.concatenate([per_character, per_character[:1]]), ranges.ravel())[::2]

@@ -1,6 +1,7 @@
 """The numbers, quantities, months and weekdays that a text states, whatever their spelling or language."""
 
 import tomllib
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -54,31 +55,48 @@ class Value:
     may_be_short_year: bool = False
 
 
+class _Lexicon(NamedTuple):
+    """A pattern's group `mN` has the Nth meaning."""
+
+    meanings: list[_Meaning]
+    by_initial: dict[str, regex.Pattern[str]]
+    ambiguous: frozenset[str]
+    tokens: regex.Pattern[str]
+
+
 @cache
-def _lexicon() -> tuple[list[_Meaning], regex.Pattern[str], frozenset[str], regex.Pattern[str]]:
+def _lexicon() -> _Lexicon:
     tables = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
     ambiguous, units = tables.pop("ambiguous"), tables.pop("units")
     entries = [
         (kind, size, words) for kind, table in (tables | units).items() for size, words in table.items()
     ]
-    words = "|".join(f"(?P<m{at}>{'|'.join(fold(each).split())})" for at, (*_, each) in enumerate(entries))
-    unspaced = {word for *_, each in entries for word in regex.findall(rf"[{UNSPACED}ー]+", each)}
+    by_initial = defaultdict(list)
+    for at, (*_, words) in enumerate(entries):
+        for word in fold(words).split():
+            by_initial[word.lstrip("\\")[0]].append(f"(?P<m{at}>{word})")
+    unspaced = {word for *_, each in entries for word in regex.findall(rf"(?V1)[{UNSPACED}ー]+", each)}
     tokens = regex.compile(
-        rf"(?P<digits>{SPACED_THOUSANDS}(?:[.,]\d+)?|\d+(?:[.,٫٬]\d+)*)|\L<unspaced>"
+        rf"(?P<digits>{SPACED_THOUSANDS}(?:[.,]\d+)?|\d+(?:[.,٫٬]\d+)*)|(?=[{UNSPACED}ー])\L<unspaced>"
         rf"|(?P<han>(?:(?!千[米克瓦万]|百[万分])[{''.join(_HAN_DIGITS)}十百千])+)"
-        rf"|[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|° ?[CF]|[^\s\-*]",
+        rf"|[[\p{{L}}\p{{M}}]--{UNSPACED}]+|° ?[CF]|[^\s\-*]",
         regex.V1,
         unspaced=unspaced,
     )
-    meanings = [_Meaning(kind, float(size)) for kind, size, _ in entries]
-    return meanings, regex.compile(words), frozenset(fold(ambiguous).split()), tokens
+    return _Lexicon(
+        [_Meaning(kind, float(size)) for kind, size, _ in entries],
+        {initial: regex.compile("|".join(words)) for initial, words in by_initial.items()},
+        frozenset(fold(ambiguous).split()),
+        tokens,
+    )
 
 
 @lru_cache(maxsize=50_000)
 def _meaning(word: str) -> _Meaning | None:
-    meanings, pattern, ambiguous, _ = _lexicon()
+    meanings, by_initial, ambiguous, _ = _lexicon()
     folded = fold(word).replace(" ", "")
-    match = pattern.fullmatch(folded)
+    pattern = by_initial.get(folded[:1])
+    match = pattern.fullmatch(folded) if pattern else None
     return (
         meanings[int((match.lastgroup or "")[1:])]._replace(ambiguous=folded in ambiguous) if match else None
     )
@@ -97,7 +115,7 @@ def _han_amount(numeral: str) -> int:
 @lru_cache(maxsize=256)
 def find_values(text: str) -> tuple[Value, ...]:
     values: list[Value] = []
-    tokens = list(_lexicon()[3].finditer(text))
+    tokens = list(_lexicon().tokens.finditer(text))
     meanings = [None if token.lastgroup else _meaning(token[0]) for token in tokens]
     # The number that a word such as "million" or "km" would belong to.
     open_number = False

@@ -3,10 +3,11 @@
 import numpy as np
 import regex
 
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# A set in regex.V1 syntax. The range spares most characters seven lookups of their script.
+UNSPACED = r"[[\u0e00-\U0010ffff]&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 SPACED_THOUSANDS = r"\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?![\d\p{M}])"
 
-_LETTER_OR_DIGIT = rf"(?=[[\p{{L}}\p{{N}}]--[{UNSPACED}]])\X"
+_LETTER_OR_DIGIT = rf"(?=[[\p{{L}}\p{{N}}]--{UNSPACED}])\X"
 _WORD = regex.compile(
     rf"(?=\s)\X|((?:{SPACED_THOUSANDS}(?<=\d)(?![\u200c\u200d])|{_LETTER_OR_DIGIT})"
     rf"(?:{_LETTER_OR_DIGIT}|(?<=\d)[.,٫٬](?=\d))*|\X)",

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from halluspan.evidence.claims import Claims
@@ -65,3 +65,11 @@ def test_a_missing_signal_keeps_its_columns():
 
 def test_list_numbers_and_citation_marks_are_not_quantities():
     assert columns_of(Record(1, "1. It has 2 towers[3]."))["shape.number"].sum() == 1
+
+
+@given(st.sets(st.sampled_from(sorted(columns_of(RECORD))), min_size=1, max_size=3))
+@example({"shape.number", "shape.number.lag1", "evidence.fuzzy.lead1"})
+def test_asking_for_a_few_columns_changes_none_of_them(needed):
+    everything, few = columns_of(RECORD), word_columns(Claims.of(RECORD), {}, GROUPS, 2, needed)
+    for name in needed:
+        np.testing.assert_array_equal(few[name], everything[name], err_msg=name)
