@@ -16,7 +16,10 @@ from halluspan.training.workspace import DataOption, RunsOption, Workspace
 def main(
     data: DataOption = None,
     runs: RunsOption = None,
-    pairs: Annotated[int, typer.Option(min=1, help="How many pairs to make by rule.")] = 2000,
+    pairs: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many pairs to make by rule. Default: 5 per val answer, up to 2,000."),
+    ] = None,
     seed: Annotated[int, typer.Option(help="The same seed and data give the same file.")] = 0,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Default: RUNS/synthetic.jsonl.")
@@ -25,7 +28,8 @@ def main(
     """Make training pairs from val: a supported answer, and the same with one fact changed."""
     workspace = Workspace.open(data, runs)
     output = output or workspace.runs / "synthetic.jsonl"
-    rows = generate(read_sources(workspace), pairs, seed) + written_rows(workspace.records("val"))
+    val = workspace.records("val")
+    rows = generate(read_sources(workspace), pairs or min(5 * len(val), 2000), seed) + written_rows(val)
     write_jsonl(output, rows)
     wrong = [row for row in rows if row["hard_labels"]]
     for field in ("lang", "support", "change"):
