@@ -62,7 +62,7 @@ def _table_row(arch: str, figures: dict[str, Any]) -> list[Any]:
 def main(
     arch: Annotated[list[str] | None, typer.Option(help="Repeatable. Default: all four.")] = None,
     detector: Annotated[str, typer.Option(help="The detector under grounded.")] = "full",
-    epochs: Annotated[int, typer.Option(help="Most epochs of the paper's networks.")] = 4,
+    epochs: Annotated[int, typer.Option(help="Most epochs of the paper's networks.")] = 10,
     max_tokens: Annotated[int, typer.Option(help="Tokens that the paper's networks read.")] = 128,
     data: DataOption = None,
     runs: RunsOption = None,
