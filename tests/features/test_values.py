@@ -72,3 +72,9 @@ def test_a_number_from_the_question_is_not_the_answers_claim():
 def test_any_text_gives_values_inside_it(text):
     assert all(0 <= value.place[0] < value.place[1] <= len(text) for value in find_values(text))
     assert disputed(text + "x", text + "x").keys() <= {"other_digits"}
+
+
+@pytest.mark.parametrize(("unit", "grams"), [("غرام", 1), ("جرام", 1), ("كيلوغرام", 1e3), ("كيلوجرام", 1e3)])
+def test_both_arabic_spellings_of_gram_are_units(unit, grams):
+    (value,) = find_values(f"5 {unit}")
+    assert (value.dimension, value.size) == ("mass", grams)
