@@ -15,17 +15,22 @@ from halluspan.training.corpus import LabelledRow
 
 _PASSES_PER_SAVE = 64
 _ANNOTATED_FACT_WEIGHT = 0.4
+_SENTENCE_WEIGHT = 2.0
 
 
 @dataclass
 class Example:
-    """`output` is the head's output that this trains. `reading` is set where the backbone is frozen."""
+    """`output` is the head's output that this trains. `reading` is set where the backbone is frozen.
+
+    `sentence_weight` is that of a loss on the likeliest token alone, by which the checker judges a sentence.
+    """
 
     row: int
     read: Pass
     output: str
     targets: np.ndarray
     weights: np.ndarray
+    sentence_weight: float = 0.0
     reading: Reading | None = None
 
 
@@ -46,7 +51,8 @@ def _of_row(number: int, row: LabelledRow, maker: PassMaker, settings: Settings)
         weights = np.zeros(len(targets), np.float32)
         weights[read.own] = ~np.isnan(targets[read.own]) * row.weight
         targets = np.nan_to_num(targets).astype(np.float32)
-        examples.append(Example(number, read, output, targets, weights))
+        sentence_weight = _SENTENCE_WEIGHT * row.weight if output == "fact" else 0.0
+        examples.append(Example(number, read, output, targets, weights, sentence_weight))
         if output == "check":
             # Real hallucinations keep the fact head from learning only the generator's habits.
             examples.append(Example(number, read, "fact", targets, weights * _ANNOTATED_FACT_WEIGHT))

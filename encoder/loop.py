@@ -42,10 +42,13 @@ def start_accelerator(precision: Precision) -> Accelerator:
 
 
 def _summed_loss(batch: Sequence[Example], logits: Sequence[torch.Tensor]) -> torch.Tensor:
-    joined = torch.cat(list(logits))
-    targets = torch.from_numpy(np.concatenate([example.targets for example in batch])).to(joined.device)
-    weights = torch.from_numpy(np.concatenate([example.weights for example in batch])).to(joined.device)
-    return torch.nn.functional.binary_cross_entropy_with_logits(joined, targets, weights, reduction="sum")
+    """Over every token, and over each example's likeliest token against whether any is wrong."""
+    joined = torch.cat([*logits, torch.stack([each.max() for each in logits])])
+    targets = np.concatenate([*(e.targets for e in batch), [e.targets.max() > 0.5 for e in batch]])
+    weights = np.concatenate([*(e.weights for e in batch), [e.sentence_weight for e in batch]])
+    return torch.nn.functional.binary_cross_entropy_with_logits(
+        joined, joined.new_tensor(targets), joined.new_tensor(weights), reduction="sum"
+    )
 
 
 def _total_weight(examples: Sequence[Example]) -> float:

@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from encoder.classifier import TokenClassifier
-from encoder.examples import attach_readings, make_examples
-from encoder.loop import Trainer, start_accelerator
+from encoder.examples import Example, attach_readings, make_examples
+from encoder.loop import Trainer, _summed_loss, start_accelerator
 from encoder.settings import Depth, Precision, Preset, choose_settings
 from halluspan.network.backbone import BackboneFiles
 from halluspan.network.head import Head
@@ -45,6 +45,16 @@ def test_the_loss_falls_and_the_stored_weights_predict_the_same(train, depth, ti
     (reading,) = TorchBackbone(network, files, layers).read([example.read])
     stored = Head(classifier.head_weights()).probabilities(example.output, reading.states)
     np.testing.assert_allclose(stored, classifier.eval()([example])[0].sigmoid().detach(), atol=3e-3)
+
+
+def test_the_sentence_loss_pushes_only_the_likeliest_token():
+    logits = [torch.tensor([-1.0, 2.0, 0.5], requires_grad=True) for _ in range(2)]
+    right, wrong = (
+        Example(0, None, "fact", np.array(targets), np.zeros(3), sentence_weight=1.0)
+        for targets in ([0, 0, 0], [0, 1, 0])
+    )
+    _summed_loss([right, wrong], logits).backward()
+    assert [each.grad.sign().tolist() for each in logits] == [[0, 1, 0], [0, -1, 0]]
 
 
 def test_accumulation_equals_one_larger_batch(train):
