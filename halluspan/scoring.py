@@ -67,7 +67,7 @@ class Scorer:
         only_checker = checker is not None and self.checks_suffice
         groups = [group for group in self.model.groups if group in _CHECKER_GROUPS or not only_checker]
         needed = checker.locator_columns if checker and only_checker else ()
-        columns = word_columns(claims, tracks, groups, self.model.window, needed)
+        columns = word_columns(claims, tracks, groups, self.model.window, needed, self.model.lexicon)
         if checker is None:
             probs = marker.probabilities(columns)
             return probs, marker.calibration.score(probs.max())

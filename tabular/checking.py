@@ -23,6 +23,7 @@ from tabular.validation import Fold, calibrate
 # Strong, so that the weight spreads over all signals and not just the one that the generator's pairs favour.
 _SHRINKAGE = 0.02
 _VAL_WEIGHT = 0.15
+_SHARE_POWER = 0.5
 _LOCATOR = {
     "rounds": 200,
     "rate": 0.06,
@@ -92,7 +93,9 @@ def _fit(cases: Sequence[_Case], names: list[str], locator_columns: list[str], s
     named = dict(zip(names, (scale * weights).round(4).tolist(), strict=True))
     # Without an NLI verdict many right answers are near even odds, and raising a short one's would mark it.
     least_discount = 0.5 if named.get("not_entailed") else 1.0
-    return Checker(named, round(bias, 4), locator, locator_columns, 0.5, Calibration(), least_discount)
+    return Checker(
+        named, round(bias, 4), locator, locator_columns, 0.5, Calibration(), least_discount, _SHARE_POWER
+    )
 
 
 def fit_checker(

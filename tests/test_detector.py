@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from halluspan import Detector, HalluspanError, Result
-from halluspan.model.folder import model_folder
+from halluspan.model.folder import Model, model_folder
 from halluspan.records.labels import parse_labels
 
 EVIDENCE = "The Harlow Bridge opened in 1931. It is 420 metres long and was designed by Ines Marlowe."
@@ -141,9 +141,19 @@ def test_a_damaged_or_newer_model_gets_a_message(tmp_path, edit, message):
 
 
 @pytest.mark.parametrize("mode", ["default", "contest"])
-def test_a_version_1_model_keeps_its_predictions(mode):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_model_keeps_its_predictions(mode, version, tmp_path):
     """Never regenerate these files: a failure means that a released feature changed its meaning."""
-    detector = Detector.load(STORED / "model", mode=mode, backbone=STORED / "backbone", device="cpu")
-    cases = list(map(json.loads, (STORED / "cases.jsonl").read_text(encoding="utf-8").splitlines()))
+    stored, model = STORED.with_name(f"stored_v{version}"), shutil.copytree(STORED / "model", tmp_path / "m")
+    if version > 1:
+        shutil.copy(stored / "manifest.json", model)
+    detector = Detector.load(model, mode=mode, backbone=STORED / "backbone", device="cpu")
+    cases = list(map(json.loads, (stored / "cases.jsonl").read_text(encoding="utf-8").splitlines()))
     for case, result in zip(cases, detector.detect_many(cases), strict=True):
         np.testing.assert_allclose([word.prob for word in result.words], case["expected"][mode], atol=2e-3)
+
+
+def test_a_version_1_model_keeps_its_lexicon_when_saved_again(tmp_path):
+    Model.load(STORED / "model").save(tmp_path / "again")
+    again = Model.load(tmp_path / "again")
+    assert (again.lexicon, again.checker.share_power) == (1, 1)

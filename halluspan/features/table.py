@@ -15,6 +15,7 @@ from halluspan.features.syntax import syntax_features
 from halluspan.features.tracks import Tracks, encoder_signals
 from halluspan.features.values import value_signals
 from halluspan.features.windows import Columns, neighbours, per_sentence, windowed
+from halluspan.text.values import NEWEST_LEXICON
 
 GROUPS = ("logits", "shape", "position", "question", "evidence", "values", "encoder", "syntax")
 _WINDOWED = (
@@ -35,7 +36,12 @@ _SENTENCE_MEANS = ("question.fuzzy", "evidence.fuzzy", "encoder.answer", "encode
 
 
 def word_columns(
-    claims: Claims, tracks: Tracks, groups: Collection[str], window: int, needed: Collection[str] = ()
+    claims: Claims,
+    tracks: Tracks,
+    groups: Collection[str],
+    window: int,
+    needed: Collection[str] = (),
+    lexicon: int = NEWEST_LEXICON,
 ) -> Columns:
     """Every column of `groups`, for an answer of at least one word. A missing signal is NaN.
 
@@ -47,7 +53,7 @@ def word_columns(
         "position": position_signals,
         "question": question_signals,
         "evidence": evidence_signals,
-        "values": value_signals,
+        "values": lambda claims: value_signals(claims, lexicon),
         "encoder": lambda claims: encoder_signals(claims, tracks),
         "syntax": lambda claims: syntax_features(claims.record, claims.words),
     }

@@ -28,19 +28,21 @@ class Checker:
     threshold: float
     calibration: Calibration
     least_discount: float
+    share_power: float
 
     def check(self, columns: Columns, sentence_of: np.ndarray) -> tuple[np.ndarray, float]:
         """Each word's probability, and the doubt about the whole answer, before calibration.
 
-        A sentence's likeliest word takes the sentence's probability, and the others a share of it.
+        A sentence's likeliest word takes the sentence's probability, and the others a share of it, which a
+        `share_power` under 1 raises: where the locator wavers, its runner-up is often the wrong word.
         """
         judged = self._judged(columns, sentence_of)
         punctuation = columns["shape.punctuation"] > 0
         located = self.locator.predict(as_matrix(columns, self.locator_columns))
         likeliest = per_sentence(np.maximum, np.where(punctuation, 1e-9, located), sentence_of)
         of_sentence = judged[opens_sentence(sentence_of).cumsum() - 1]
-        probs = within_neighbours(of_sentence * np.minimum(located / likeliest, 1), punctuation)
-        return probs, _doubt(judged)
+        shares = np.minimum(located / likeliest, 1) ** self.share_power
+        return within_neighbours(of_sentence * shares, punctuation), _doubt(judged)
 
     def doubt(self, columns: Columns, sentence_of: np.ndarray) -> float:
         """As from `check`, without the cost of the locator."""

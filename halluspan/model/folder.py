@@ -13,8 +13,9 @@ from halluspan.model.marker import Marker
 from halluspan.model.trees import load_trees
 from halluspan.network.spec import EncoderSpec
 from halluspan.storage import MANIFEST, atomic_folder, read_manifest, write_manifest
+from halluspan.text.values import NEWEST_LEXICON
 
-KIND, VERSION = "model", 1
+KIND, VERSION = "model", 2
 SHIPPED = ("fast", "full")
 _SHIPPED_FOLDER = Path(__file__).resolve().parent.parent / "models"
 
@@ -27,9 +28,14 @@ def model_folder(model: str | Path) -> Path:
     return folder
 
 
+def retired_folders(name: str) -> list[Path]:
+    """Earlier releases' models of this name, which what users trained on their output still needs."""
+    return sorted((_SHIPPED_FOLDER / "retired").glob(f"{name}-*")) if name in SHIPPED else []
+
+
 @dataclass(frozen=True)
 class Model:
-    """`groups` are the signal groups to compute. `training` says what the model was made from."""
+    """`groups` are the signals to compute, with this edition of the `lexicon`; `training` is its history."""
 
     groups: list[str]
     window: int
@@ -37,6 +43,7 @@ class Model:
     checker: Checker | None
     encoder: EncoderSpec | None
     training: dict[str, Any]
+    lexicon: int = NEWEST_LEXICON
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -49,6 +56,7 @@ class Model:
                 manifest["checker"] and _read_checker(folder, manifest["checker"]),
                 manifest["encoder"] and EncoderSpec(folder, **manifest["encoder"]),
                 manifest["training"],
+                manifest["lexicon"] if manifest["version"] > 1 else 1,
             )
         except (KeyError, TypeError) as error:
             raise HalluspanError(f"{folder / MANIFEST}: damaged, at {error}") from error
@@ -60,6 +68,7 @@ class Model:
             manifest = {
                 "groups": self.groups,
                 "window": self.window,
+                "lexicon": self.lexicon,
                 "encoder": self.encoder and self.encoder.entry(),
                 "marker": _entry(self.marker, scratch),
                 "checker": self.checker and _entry(self.checker, scratch),
@@ -98,4 +107,5 @@ def _read_checker(folder: Path, entry: dict[str, Any]) -> Checker:
         entry["threshold"],
         Calibration(**entry["calibration"]),
         entry["least_discount"],
+        entry.get("share_power", 1.0),
     )

@@ -13,7 +13,7 @@ from halluspan.summaries.columns import Columns
 from halluspan.summaries.examples import Example
 from halluspan.summaries.features import features_of
 from halluspan.summaries.folder import WEIGHTS, read_vocabulary, write_vocabulary
-from halluspan.summaries.marks import Marks, MarkSource
+from halluspan.summaries.marks import Marks, MarkSource, detector_as_trained
 from halluspan.summaries.prediction import Prediction
 
 _COLUMN_ARRAYS = ("means", "deviations", "rarities")
@@ -49,7 +49,8 @@ class GroundedModel:
     def load(cls, folder: Path, manifest: Mapping[str, Any], detector: str | None) -> Self:
         arrays: dict[str, Any] = load_file(folder / WEIGHTS)
         columns = Columns(**read_vocabulary(folder), **{name: arrays[name] for name in _COLUMN_ARRAYS})
-        source = MarkSource(detector or manifest["detector"]["name"])
+        trained = manifest["detector"]
+        source = MarkSource(detector_as_trained(detector or trained["name"], trained["digest"]))
         changed = f"the detector '{source.name}' is not the one this model was trained with; train it again"
-        warnings = () if source.digest == manifest["detector"]["digest"] else (changed,)
+        warnings = () if source.digest == trained["digest"] else (changed,)
         return cls(source, columns, arrays["weights"], warnings)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from halluspan.detector import Detector
-from halluspan.model.folder import SHIPPED, model_folder
+from halluspan.model.folder import SHIPPED, model_folder, retired_folders
 from halluspan.storage import read_stamped, stamp, write_json
 from halluspan.summaries.examples import Example
 from halluspan.summaries.folder import digest
@@ -28,6 +28,12 @@ def detector_digest(detector: str) -> str:
         path for path in model_folder(detector).iterdir() if path.is_file() and path.suffix != ".md"
     )
     return digest({path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files})
+
+
+def detector_as_trained(name: str, trained_digest: str) -> str:
+    """The earlier release's folder, if the shipped model of this name has been replaced since."""
+    retired = map(str, retired_folders(name))
+    return next((folder for folder in retired if detector_digest(folder) == trained_digest), name)
 
 
 class MarkSource:

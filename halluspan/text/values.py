@@ -13,6 +13,9 @@ from halluspan.text.matching import fold, terms
 from halluspan.text.spans import Range
 from halluspan.text.words import SPACED_THOUSANDS, UNSPACED
 
+# Each edition adds a file. A model names the edition that it was trained with.
+_LEXICON_FILES = ("lexicon.toml", "lexicon-2.toml")
+NEWEST_LEXICON = len(_LEXICON_FILES)
 _HAN_DIGITS = dict(zip("〇一二三四五六七八九零两兩", [*range(10), 0, 2, 2], strict=True))
 _HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
 _LONGEST_NUMBER = 30
@@ -24,6 +27,7 @@ _HOUR = regex.compile(
 _SHORT_YEAR = regex.compile(r"(?<=['’]|\d[-–/])\d\d(?!\d)|\d0(?:s|er|年代)")
 _SIGN = regex.compile(r"(?<=(?<![\w)%])([-−+]))")
 _CURRENCIES = ("euro", "dollar")
+_CURRENCY_SIGN = regex.compile(r"\p{Sc}")
 
 
 class _Meaning(NamedTuple):
@@ -65,12 +69,14 @@ class _Lexicon(NamedTuple):
 
 
 @cache
-def _lexicon() -> _Lexicon:
-    tables = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
-    ambiguous, units = tables.pop("ambiguous"), tables.pop("units")
-    entries = [
-        (kind, size, words) for kind, table in (tables | units).items() for size, words in table.items()
-    ]
+def _lexicon(edition: int) -> _Lexicon:
+    ambiguous, entries = "", []
+    for name in _LEXICON_FILES[:edition]:
+        tables = tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+        ambiguous, units = f"{ambiguous} {tables.pop('ambiguous')}", tables.pop("units")
+        entries += [
+            (kind, size, words) for kind, table in (tables | units).items() for size, words in table.items()
+        ]
     by_initial = defaultdict(list)
     for at, (*_, words) in enumerate(entries):
         for word in fold(words).split():
@@ -92,8 +98,8 @@ def _lexicon() -> _Lexicon:
 
 
 @lru_cache(maxsize=50_000)
-def _meaning(word: str) -> _Meaning | None:
-    meanings, by_initial, ambiguous, _ = _lexicon()
+def _meaning(word: str, edition: int) -> _Meaning | None:
+    meanings, by_initial, ambiguous, _ = _lexicon(edition)
     folded = fold(word).replace(" ", "")
     pattern = by_initial.get(folded[:1])
     match = pattern.fullmatch(folded) if pattern else None
@@ -113,18 +119,22 @@ def _han_amount(numeral: str) -> int:
 
 
 @lru_cache(maxsize=256)
-def find_values(text: str) -> tuple[Value, ...]:
+def find_values(text: str, edition: int = NEWEST_LEXICON) -> tuple[Value, ...]:
     values: list[Value] = []
-    tokens = list(_lexicon().tokens.finditer(text))
-    meanings = [None if token.lastgroup else _meaning(token[0]) for token in tokens]
+    tokens = list(_lexicon(edition).tokens.finditer(text))
+    meanings = [None if token.lastgroup else _meaning(token[0], edition) for token in tokens]
     # The number that a word such as "million" or "km" would belong to.
     open_number = False
     for at, (token, meaning) in enumerate(zip(tokens, meanings, strict=True)):
         before, open_number = open_number, False
         if token.lastgroup and len(token[0]) <= _LONGEST_NUMBER and token[0] != "一":
             numerals, symbol = _numerals(token), meanings[at - 1] if at else None
-            if symbol and symbol.kind in _CURRENCIES and not (at > 1 and tokens[at - 2].lastgroup):
-                numerals = [replace(value, dimension=symbol.kind) for value in numerals]
+            if (
+                symbol
+                and (symbol.kind in _CURRENCIES or _CURRENCY_SIGN.match(tokens[at - 1][0]))
+                and not (at > 1 and tokens[at - 2].lastgroup)
+            ):
+                numerals = [replace(value, dimension=symbol.kind, size=symbol.size) for value in numerals]
             values += numerals
             open_number = bool(numerals)
         elif meaning is None or (meaning.ambiguous and not _is_confirmed(meaning, at, tokens, meanings)):

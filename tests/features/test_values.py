@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 from halluspan.evidence.claims import Claims
 from halluspan.features.values import value_signals
 from halluspan.records.record import Record
-from halluspan.text.values import find_values
+from halluspan.text.values import NEWEST_LEXICON, find_values
 
 
-def disputed(answer, evidence, question=""):
+def disputed(answer, evidence, question="", lexicon=NEWEST_LEXICON):
     claims = Claims.of(Record(1, answer, question, (evidence,)))
     return {
         name: "".join(answer[start:end] for start, end in claims.words[flags > 0])
-        for name, flags in value_signals(claims).items()
+        for name, flags in value_signals(claims, lexicon).items()
         if name.startswith("other") and flags.any()
     }
 
@@ -31,6 +31,12 @@ def disputed(answer, evidence, question=""):
         ("It ran in 2018–19.", "It ran from 2018 to 2019."),
         ("It opened in 1931 [1, 2][^3] (source 2)【4:0†a.pdf】.", "It opened in 1931."),
         ("You may pay once it is due.", "Pay on 4 June."),
+        ("It cost £6.1 million.", "The bill was £6.1m."),
+        ("It pays $0.32 a share.", "It pays 32 cents a share."),
+        ("It costs £40.", "It costs 40 pounds."),
+        ("It blows at 65 km/h.", "Sopla a 65 kilómetros por hora."),
+        ("It covers 42 km².", "Es ist 42 Quadratkilometer groß."),
+        ("Add 200 ml.", "Lisää 2 dl."),
         ("पुल १९३१ में खुला।", "पुल 1931 में खुला।"),
     ],
 )
@@ -57,6 +63,22 @@ def test_another_way_to_write_a_value_is_not_disputed(answer, evidence):
 )
 def test_a_changed_value_is_disputed_where_it_changed(answer, evidence, expected):
     assert disputed(answer, evidence) == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "evidence", "word"),
+    [
+        ("It blows at 65 km/h.", "It blows at 65 mph.", "km"),
+        ("It covers 40 acres.", "Es sind 40 Hektar.", "acres"),
+        ("Add 2 tablespoons.", "Añade 2 cucharaditas.", "tablespoons"),
+        ("It holds 8 pounds.", "It holds 8 kg.", "pounds"),
+        ("It costs £40.", "It costs $40.", "40"),
+        ("Apre il 4 settembre.", "Apre il 4 ottobre.", "settembre"),
+    ],
+)
+def test_the_second_lexicon_sees_more_and_the_first_stays_as_it_was(answer, evidence, word):
+    assert list(disputed(answer, evidence, lexicon=2).values()) == [word]
+    assert disputed(answer, evidence, lexicon=1) == {}
 
 
 def test_a_number_from_the_question_is_not_the_answers_claim():

@@ -18,13 +18,17 @@ from halluspan.summaries.examples import parse_example, read_labelled
 from halluspan.summaries.folder import KIND, VERSION
 from halluspan.summaries.grounded import GroundedModel
 from halluspan.summaries.grounded_fit import fit_grounded, fit_weights
-from halluspan.summaries.marks import Marks, MarkSource
+from halluspan.summaries.marks import Marks, MarkSource, detector_as_trained, detector_digest
 from halluspan.summaries.measures import text_measures
 
 STORED = Path(__file__).parent / "stored_v1"
 ARTICLE = (
     "Coach Rao praised the young team.The club sold 1,200 season tickets. Mayor Iyer opened the new park."
 )
+RELEASED = [
+    ("fast", "43fdb631da9081ea97804330cf82eea5174db82635660c5e04641519cd0919b6"),
+    ("full", "c3345102c7c15de3d06a43d6ba8753c538cbd7f74239517d8d069a7485da01f3"),
+]
 TEXT = st.text("aB 1.,\nக்ி\u200d中😀", min_size=1, max_size=40).filter(str.strip)
 
 
@@ -135,3 +139,15 @@ def test_another_detector_gets_a_warning(folder, other_detector):
     assert SummaryClassifier.load(folder).predict(ARTICLE, "The club won.").warnings == []
     result = SummaryClassifier.load(folder, detector=other_detector).predict(ARTICLE, "The club won.")
     assert "not the one this model was trained with" in result.warnings[0]
+
+
+@pytest.mark.parametrize(("name", "digest"), RELEASED)
+def test_every_released_detector_is_still_there(name, digest):
+    """On a failure, copy the replaced model from git into halluspan/models/retired."""
+    assert detector_digest(detector_as_trained(name, digest)) == digest
+
+
+def test_a_model_trained_on_an_earlier_full_goes_on_using_it():
+    name, digest = RELEASED[1]
+    model = GroundedModel.load(STORED / "grounded", {"detector": {"name": name, "digest": digest}}, None)
+    assert (model.source.digest, model.warnings) == (digest, ())
