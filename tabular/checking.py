@@ -21,9 +21,8 @@ from tabular.tables import Featuriser, word_targets
 from tabular.validation import Fold, calibrate
 
 # Strong, so that the weight spreads over all signals and not just the one that the generator's pairs favour.
-_SHRINKAGE = 0.02
+_SHRINKAGE = 0.04
 _VAL_WEIGHT = 0.15
-_SHARE_POWER = 0.5
 _LOCATOR = {
     "rounds": 200,
     "rate": 0.06,
@@ -92,9 +91,18 @@ def _fit(cases: Sequence[_Case], names: list[str], locator_columns: list[str], s
     locator = fit("lightgbm", _LOCATOR, TrainingSet.joined([case.words for case in cases]), seed)
     named = dict(zip(names, (scale * weights).round(4).tolist(), strict=True))
     # Without an NLI verdict many right answers are near even odds, and raising a short one's would mark it.
-    least_discount = 0.5 if named.get("not_entailed") else 1.0
+    usual_words, least_discount = (40, 0.85) if named.get("not_entailed") else (30, 1.0)
     return Checker(
-        named, round(bias, 4), locator, locator_columns, 0.5, Calibration(), least_discount, _SHARE_POWER
+        weights=named,
+        bias=round(bias, 4),
+        locator=locator,
+        locator_columns=locator_columns,
+        threshold=0.5,
+        calibration=Calibration(),
+        usual_words=usual_words,
+        least_discount=least_discount,
+        share_power=0.5,
+        lesser_doubts=0.3,
     )
 
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
 from types import SimpleNamespace
@@ -153,7 +154,17 @@ def test_a_stored_model_keeps_its_predictions(mode, version, tmp_path):
         np.testing.assert_allclose([word.prob for word in result.words], case["expected"][mode], atol=2e-3)
 
 
-def test_a_version_1_model_keeps_its_lexicon_when_saved_again(tmp_path):
+def test_a_version_1_model_keeps_its_settings_when_saved_again(tmp_path):
     Model.load(STORED / "model").save(tmp_path / "again")
     again = Model.load(tmp_path / "again")
-    assert (again.lexicon, again.checker.share_power) == (1, 1)
+    checker = again.checker
+    assert (again.lexicon, checker.usual_words, checker.share_power, checker.lesser_doubts) == (1, 30, 1, 1)
+
+
+def test_a_second_doubtful_sentence_raises_the_score_by_its_weight(tmp_path):
+    model, scores = Model.load(model_folder("fast")), []
+    for weight in (0, 0.3, 1):
+        replace(model, checker=replace(model.checker, lesser_doubts=weight)).save(tmp_path / "model")
+        answer = "The bridge opened in 1958. It is 500 metres long."
+        scores.append(Detector.load(tmp_path / "model").detect(answer, evidence=EVIDENCE).score)
+    assert scores[0] < scores[1] < scores[2]

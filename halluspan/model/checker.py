@@ -12,7 +12,6 @@ from halluspan.model.calibration import Calibration
 from halluspan.model.decoding import within_neighbours
 from halluspan.model.trees import Trees
 
-_USUAL_WORDS = 30
 _MOST_DISCOUNT = 6
 _SENTENCES_IN_SCORE = 3
 
@@ -27,8 +26,10 @@ class Checker:
     locator_columns: list[str]
     threshold: float
     calibration: Calibration
+    usual_words: int
     least_discount: float
     share_power: float
+    lesser_doubts: float
 
     def check(self, columns: Columns, sentence_of: np.ndarray) -> tuple[np.ndarray, float]:
         """Each word's probability, and the doubt about the whole answer, before calibration.
@@ -42,20 +43,21 @@ class Checker:
         likeliest = per_sentence(np.maximum, np.where(punctuation, 1e-9, located), sentence_of)
         of_sentence = judged[opens_sentence(sentence_of).cumsum() - 1]
         shares = np.minimum(located / likeliest, 1) ** self.share_power
-        return within_neighbours(of_sentence * shares, punctuation), _doubt(judged)
+        return within_neighbours(of_sentence * shares, punctuation), self._doubt(judged)
 
     def doubt(self, columns: Columns, sentence_of: np.ndarray) -> float:
         """As from `check`, without the cost of the locator."""
-        return _doubt(self._judged(columns, sentence_of))
+        return self._doubt(self._judged(columns, sentence_of))
 
     def _judged(self, columns: Columns, sentence_of: np.ndarray) -> np.ndarray:
         table = as_matrix(sentence_columns(columns, sentence_of), list(self.weights))
         table[np.isnan(table)] = 0
         words = np.sum(1 - columns["shape.punctuation"] - 0.4 * columns["shape.unspaced"])
         # The chances of a false alarm grow with the answer's length.
-        discount = min(max(words / _USUAL_WORDS, self.least_discount), _MOST_DISCOUNT)
+        discount = min(max(words / self.usual_words, self.least_discount), _MOST_DISCOUNT)
         return expit(table @ np.array(list(self.weights.values())) + self.bias - np.log(discount))
 
-
-def _doubt(judged: np.ndarray) -> float:
-    return float(1 - np.prod(1 - np.sort(judged)[-_SENTENCES_IN_SCORE:]))
+    def _doubt(self, judged: np.ndarray) -> float:
+        """An answer's sentences are not independent, so all but the worst count only by `lesser_doubts`."""
+        *lesser, worst = np.sort(judged)[-_SENTENCES_IN_SCORE:]
+        return float(1 - (1 - worst) * np.prod(1 - self.lesser_doubts * np.array(lesser)))

@@ -49,6 +49,7 @@ class Model:
     def load(cls, folder: Path) -> Self:
         manifest = read_manifest(folder, KIND, VERSION)
         try:
+            manifest = _from_version_1(manifest) if manifest["version"] == 1 else manifest
             return cls(
                 manifest["groups"],
                 manifest["window"],
@@ -56,7 +57,7 @@ class Model:
                 manifest["checker"] and _read_checker(folder, manifest["checker"]),
                 manifest["encoder"] and EncoderSpec(folder, **manifest["encoder"]),
                 manifest["training"],
-                manifest["lexicon"] if manifest["version"] > 1 else 1,
+                manifest["lexicon"],
             )
         except (KeyError, TypeError) as error:
             raise HalluspanError(f"{folder / MANIFEST}: damaged, at {error}") from error
@@ -75,6 +76,12 @@ class Model:
                 "training": self.training,
             }
             write_manifest(scratch, KIND, VERSION, manifest)
+
+
+def _from_version_1(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Spell out what was fixed in the code then."""
+    fixed = {"usual_words": 30, "share_power": 1.0, "lesser_doubts": 1.0}
+    return manifest | {"lexicon": 1, "checker": manifest["checker"] and manifest["checker"] | fixed}
 
 
 def _entry(part: Marker | Checker, folder: Path) -> dict[str, Any]:
@@ -106,6 +113,8 @@ def _read_checker(folder: Path, entry: dict[str, Any]) -> Checker:
         entry["locator_columns"],
         entry["threshold"],
         Calibration(**entry["calibration"]),
+        entry["usual_words"],
         entry["least_discount"],
-        entry.get("share_power", 1.0),
+        entry["share_power"],
+        entry["lesser_doubts"],
     )
