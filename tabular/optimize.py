@@ -14,7 +14,6 @@ from halluspan.errors import HalluspanError, require_extra
 from halluspan.model.folder import KIND, Model
 from halluspan.model.trees import Family
 from halluspan.storage import check_replaceable, write_jsonl
-from halluspan.text.values import NEWEST_LEXICON
 from halluspan.training.corpus import ExtraOption, ExtraWeightOption, fingerprint, rows_by_part, training_rows
 from halluspan.training.encoder_folder import EncoderFolder
 from halluspan.training.splits import Scheme
@@ -82,8 +81,7 @@ def main(
     groups = BASE_GROUPS + ["encoder"] * bool(stacked) + ["syntax"] * syntax
     featuriser = Featuriser(groups, window, out_of_fold_tracks(stacked, all_rows, splits) if stacked else {})
     tables = WordTables.of(rows, featuriser, ["logits"] if logits_only else groups, seed)
-    stacked_on = stacked and stacked.manifest["fingerprint"]
-    task = fingerprint(rows, tables.names, splits.digest, stacked_on, seed, NEWEST_LEXICON)
+    task = fingerprint(rows, tables.names, splits.digest, stacked and stacked.manifest["fingerprint"], seed)
     studies = Studies(
         open_storage(storage or f"sqlite:///{workspace.runs / 'studies.db'}"), task, trials, seed
     )

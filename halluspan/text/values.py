@@ -27,7 +27,7 @@ _HOUR = regex.compile(
 _SHORT_YEAR = regex.compile(r"(?<=['’]|\d[-–/])\d\d(?!\d)|\d0(?:s|er|年代)")
 _SIGN = regex.compile(r"(?<=(?<![\w)%])([-−+]))")
 _CURRENCIES = ("euro", "dollar")
-_CURRENCY_SIGN = regex.compile(r"\p{Sc}")
+_OTHER_CURRENCY = regex.compile(r"(?i)\p{Sc}|gbp|pounds")
 
 
 class _Meaning(NamedTuple):
@@ -73,7 +73,7 @@ def _lexicon(edition: int) -> _Lexicon:
     ambiguous, entries = "", []
     for name in _LEXICON_FILES[:edition]:
         tables = tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
-        ambiguous, units = f"{ambiguous} {tables.pop('ambiguous')}", tables.pop("units")
+        ambiguous, units = f"{ambiguous} {tables.pop('ambiguous', '')}", tables.pop("units")
         entries += [
             (kind, size, words) for kind, table in (tables | units).items() for size, words in table.items()
         ]
@@ -123,21 +123,22 @@ def find_values(text: str, edition: int = NEWEST_LEXICON) -> tuple[Value, ...]:
     values: list[Value] = []
     tokens = list(_lexicon(edition).tokens.finditer(text))
     meanings = [None if token.lastgroup else _meaning(token[0], edition) for token in tokens]
+    prefixes = _read_prices(tokens, meanings) if edition > 1 else set()
     # The number that a word such as "million" or "km" would belong to.
     open_number = False
     for at, (token, meaning) in enumerate(zip(tokens, meanings, strict=True)):
         before, open_number = open_number, False
         if token.lastgroup and len(token[0]) <= _LONGEST_NUMBER and token[0] != "一":
-            numerals, symbol = _numerals(token), meanings[at - 1] if at else None
-            if (
-                symbol
-                and (symbol.kind in _CURRENCIES or _CURRENCY_SIGN.match(tokens[at - 1][0]))
-                and not (at > 1 and tokens[at - 2].lastgroup)
-            ):
+            numerals, symbol = _numerals(token), _currency(at - 1, tokens, meanings)
+            if symbol and (at - 1 in prefixes or not (at > 1 and tokens[at - 2].lastgroup)):
                 numerals = [replace(value, dimension=symbol.kind, size=symbol.size) for value in numerals]
             values += numerals
             open_number = bool(numerals)
-        elif meaning is None or (meaning.ambiguous and not _is_confirmed(meaning, at, tokens, meanings)):
+        elif (
+            meaning is None
+            or at in prefixes
+            or (meaning.ambiguous and not _is_confirmed(meaning, at, tokens, meanings))
+        ):
             continue
         elif meaning.kind in ("months", "weekdays"):
             values.append(Value(meaning.kind, token.span(), meaning.size, meaning.size))
@@ -158,6 +159,27 @@ def find_values(text: str, edition: int = NEWEST_LEXICON) -> tuple[Value, ...]:
             scaled = replace(last, amount=last.amount * meaning.size)
             values[-1] = scaled if open_number else replace(last, dimension=meaning.kind, size=meaning.size)
     return tuple(values)
+
+
+def _currency(at: int, tokens: list[regex.Match[str]], meanings: list[_Meaning | None]) -> _Meaning | None:
+    meaning = meanings[at] if 0 <= at < len(meanings) else None
+    is_money = meaning and (meaning.kind in _CURRENCIES or _OTHER_CURRENCY.fullmatch(tokens[at][0]))
+    return meaning if is_money else None
+
+
+def _read_prices(tokens: list[regex.Match[str]], meanings: list[_Meaning | None]) -> set[int]:
+    """Make the "m" of "£5m" or "5 M€" a million, and find the signs that open a price, as in "2020 £5"."""
+    prefixes = set()
+    for at, token in enumerate(tokens):
+        if token[0] in ("m", "M") and any(_currency(near, tokens, meanings) for near in (at - 2, at + 1)):
+            meanings[at] = _Meaning("magnitudes", 1e6)
+        elif (
+            token.lastgroup == "digits"
+            and _currency(at - 1, tokens, meanings)
+            and token.string.endswith(f" {tokens[at - 1][0]}", 0, token.start())
+        ):
+            prefixes.add(at - 1)
+    return prefixes
 
 
 def _numerals(token: regex.Match[str]) -> list[Value]:
