@@ -9,7 +9,7 @@ import numpy as np
 from encoder.settings import LabelKind, Settings
 from halluspan.console import progress
 from halluspan.network.backbone import Backbone, Reading
-from halluspan.network.passes import Pass, PassMaker
+from halluspan.passes.sentences import Pass, PassMaker
 from halluspan.text.spans import pool_mean
 from halluspan.training.corpus import LabelledRow
 
@@ -42,7 +42,7 @@ def _of_row(number: int, row: LabelledRow, maker: PassMaker, settings: Settings)
     labels = row.labels.soft if settings.labels is LabelKind.soft else row.labels.hard
     labels = np.where([character.isspace() for character in row.record.answer], np.nan, labels)
     examples = []
-    for read in maker.passes(row.claims):
+    for read in maker.passes(row.doc):
         # A changed fact only shows against the evidence.
         if not settings.evidence if read.is_check else row.source == "synthetic":
             continue

@@ -40,7 +40,7 @@ def measure_tracks(rows: Sequence[LabelledRow], tracks: Sequence[Tracks]) -> dic
 
 def head_probabilities(row: LabelledRow, tracks: Tracks) -> np.ndarray:
     track = tracks.get("check") or tracks.get("answer") or Track(np.zeros((0, 2), int), np.zeros(0))
-    return np.nan_to_num(pool_mean(track.per_character(len(row.record.answer)), row.claims.words))
+    return np.nan_to_num(pool_mean(track.per_character(len(row.record.answer)), row.doc.words))
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,19 @@
 """Train the token classifier: `python -m encoder.train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from encoder.settings import Depth, LabelKind, Precision, Preset, Settings, choose_settings
 from halluspan.console import note, print_table, run
-from halluspan.errors import require_extra
+from halluspan.errors import HalluspanError, require_extra
 from halluspan.network.backbone import BackboneFiles
 from halluspan.network.spec import EncoderSpec
+from halluspan.pipeline import Role, annotator_pipeline
 from halluspan.storage import MANIFEST, check_replaceable
-from halluspan.training.activations import cached_backbone
+from halluspan.training.activations import CachingRuntime
+from halluspan.training.adapter_folder import FOLDER
 from halluspan.training.corpus import ExtraOption, ExtraWeightOption, fingerprint, training_rows
 from halluspan.training.encoder_folder import KIND, EncoderFolder
 from halluspan.training.splits import Scheme, Splits
@@ -44,14 +46,21 @@ def main(
     warmup_steps: Annotated[int | None, typer.Option(min=0)] = None,
     precision: Precision = Precision.auto,
     seed: Annotated[int | None, typer.Option(min=0)] = None,
+    judge: Annotated[Role, typer.Option(help="Which judge's encoder to train.")] = Role.annotator,
+    recipe: Annotated[
+        Path | None, typer.Option(help="For --judge support. Default: the shipped one.")
+    ] = None,
     extra: ExtraOption = None,
     extra_weight: ExtraWeightOption = 0.3,
     data: DataOption = None,
     runs: RunsOption = None,
 ) -> None:
-    """Train one classifier per fold, and write the encoder with its out-of-fold token probabilities."""
+    """Train the annotator judge's classifier, one per fold, or tune the support judge's."""
     given = {name: value for name, value in locals().items() if name in Settings.__dataclass_fields__}
     require_extra("train", "torch", "transformers", "accelerate", "peft")
+    if judge is Role.support:
+        _tune_support(Workspace.open(data, runs), recipe, precision, output, preset, given)
+        return
     from encoder.examples import attach_readings, make_examples
     from encoder.folds import Run
     from encoder.loop import start_accelerator
@@ -65,14 +74,16 @@ def main(
     with accelerator.main_process_first():
         splits = Splits.make(val, Scheme.paper) if preset else workspace.splits(val)
     rows = training_rows(workspace, val, extra or [], extra_weight, synthetic=settings.evidence)
-    stamp = fingerprint(rows, settings, splits, accelerator.mixed_precision)
+    stamp = fingerprint(
+        rows, annotator_pipeline().pass_versions, settings, splits, accelerator.mixed_precision
+    )
     if (spec.folder / MANIFEST).exists() and EncoderFolder.load(spec.folder).manifest["fingerprint"] == stamp:
         note(f"{spec.folder} is up to date.")
         return
-    examples = make_examples(rows, spec.files.pass_maker(), settings)
+    examples = make_examples(rows, spec.files.pass_maker(annotator_pipeline().pass_maker), settings)
     if not spec.tuned:
         with accelerator.main_process_first():
-            attach_readings(examples, cached_backbone(spec, workspace.activations))
+            attach_readings(examples, CachingRuntime(workspace.activations).open_backbone(spec))
     training = Run(
         accelerator, settings, spec, rows, examples, splits, workspace.runs / f"unfinished-{stamp}"
     )
@@ -85,9 +96,35 @@ def main(
     accelerator.end_training()
 
 
-def _spec(settings: Settings, folder: Path) -> EncoderSpec:
+def _tune_support(
+    workspace: Workspace,
+    recipe: Path | None,
+    precision: Precision,
+    output: Path | None,
+    preset: Preset | None,
+    given: dict[str, Any],
+) -> None:
+    from encoder.support.recipe import SHIPPED_RECIPE, Recipe
+    from encoder.support.run import tune
+
+    for name, value in (given | {"preset": preset}).items():
+        if value is not None and name not in ("backbone", "revision"):
+            raise HalluspanError(
+                f"--{name.replace('_', '-')} is the annotator's; --judge support reads --recipe"
+            )
+    files = _files(choose_settings(None, False, **given))
+    tune(
+        workspace, files, Recipe.load(recipe or SHIPPED_RECIPE), precision, output or workspace.runs / FOLDER
+    )
+
+
+def _files(settings: Settings) -> BackboneFiles:
     local = Path(settings.backbone)
-    files = BackboneFiles(str(local.resolve()) if local.is_dir() else settings.backbone, settings.revision)
+    return BackboneFiles(str(local.resolve()) if local.is_dir() else settings.backbone, settings.revision)
+
+
+def _spec(settings: Settings, folder: Path) -> EncoderSpec:
+    files = _files(settings)
     layers = settings.layers(files.config.get("num_hidden_layers") or files.config["n_layers"])
     tuned = settings.depth is not Depth.frozen
     return EncoderSpec(

@@ -1,29 +1,47 @@
 """Measure the shipped models and print the tables of docs/results.md: `python -m eval.benchmark`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from eval import contest, real_use
+from eval import contest, real_answers
 from eval.markdown import table, with_interval
-from eval.measure import cached_detector, contest_scores, measured_records, results_of, submitted_labels
+from eval.measure import (
+    annotator_of,
+    cached_detector,
+    contest_scores,
+    measured_records,
+    results_of,
+    submitted_labels,
+)
 from eval.retrieval import page_recall, with_page
 from halluspan.console import note, run
+from halluspan.errors import HalluspanError
 from halluspan.model.folder import Model, model_folder
 from halluspan.retrieval.index import Index
 from halluspan.storage import write_text
-from halluspan.training.workspace import DATA, DataOption, RunsOption, Workspace
+from halluspan.training.measured_sets import measured_set
+from halluspan.training.workspace import DataOption, RunsOption, Workspace
 
 
 class Section(StrEnum):
     contest = "contest"
     validation = "validation"
+    real_answers = "real-answers"
     real_use = "real-use"
     retrieval = "retrieval"
     alignment = "alignment"
+
+
+class Split(StrEnum):
+    dev = "dev"
+    test = "test"
+
+
+_SETS = {Section.real_answers: ("ragtruth", "citecheck"), Section.real_use: ("answers", "pairs", "fakesumm")}
 
 
 def _contest(workspace: Workspace) -> Iterator[str]:
@@ -53,24 +71,27 @@ def _contest(workspace: Workspace) -> Iterator[str]:
 def _validation(workspace: Workspace) -> Iterator[str]:
     lines = []
     for name in ("fast", "full"):
-        training = Model.load(model_folder(name)).training
+        training = annotator_of(Model.load(model_folder(name))).training
         for candidate, summary in training["candidates"].items():
             kept = " (shipped)" if candidate == training["kept"] else ""
             lines.append([f"`{name}`", candidate + kept, *(figures := summary["out_of_fold"]).values()])
     yield table("Cross-validation on val", ["model", "trees", *figures], lines)
 
 
-def _real_use(workspace: Workspace) -> Iterator[str]:
-    summaries = workspace.data / "fakesumm/test.jsonl"
-    figures = {}
-    for name in ("full", "fast"):
-        detector = cached_detector(workspace, name)
-        figures[f"`{name}`, pairs"] = real_use.on_pairs(detector, DATA / "pairs/test.jsonl")
-        if summaries.exists():
-            figures[f"`{name}`, FakeSumm"] = real_use.on_summaries(detector, summaries)
-    measures = next(iter(figures.values()))
-    lines = [[measure, *(each.get(measure, "") for each in figures.values())] for measure in measures]
-    yield table("Right and wrong answers", ["", *figures], lines)
+def _answers(
+    workspace: Workspace, sets: Sequence[str], models: Sequence[str], split: str, errors: int
+) -> Iterator[str]:
+    for model in models:
+        detector = cached_detector(workspace, model)
+        for name in sets:
+            if not (records := measured_set(workspace, name, split)):
+                note(f"Leaving out {name}: {workspace.data} does not have it.")
+                continue
+            results = results_of(detector, records, f"Checking {name}")
+            yield from real_answers.tables(f"`{model}` on {name}, {split}", records, results)
+            yield from real_answers.worst_errors(records, results, errors)
+    if "ragtruth" in sets:
+        yield real_answers.published()
 
 
 def _retrieval(workspace: Workspace) -> Iterator[str]:
@@ -116,13 +137,41 @@ def main(
     sections: Annotated[list[Section] | None, typer.Argument(help="Default: all.")] = None,
     data: DataOption = None,
     runs: RunsOption = None,
+    model: Annotated[
+        list[str] | None, typer.Option(help="For real-answers and real-use. Default: full, fast.")
+    ] = None,
+    split: Split = Split.test,
+    only: Annotated[
+        list[str] | None, typer.Option(help="One set of those sections, such as ragtruth.")
+    ] = None,
+    errors: Annotated[
+        int, typer.Option(min=0, help="List this many of the worst dev errors of each kind.")
+    ] = 0,
 ) -> None:
-    """Print each section's tables, and keep them in RUNS/benchmark."""
+    """Print each section's tables, and keep them in RUNS/benchmark. The encoder's work is cached, so it resumes."""
+    if errors and split is Split.test:
+        raise HalluspanError("--errors needs --split dev: errors read on test would spoil it")
+    if unknown := set(only or ()).difference(*_SETS.values()):
+        raise HalluspanError(f"no set named {unknown.pop()}: give {', '.join(sum(_SETS.values(), ()))}")
     workspace = Workspace.open(data, runs)
-    makers = dict(zip(Section, (_contest, _validation, _real_use, _retrieval, _alignment), strict=True))
+    makers = {
+        Section.contest: _contest,
+        Section.validation: _validation,
+        Section.retrieval: _retrieval,
+        Section.alignment: _alignment,
+    }
     for section in sections or Section:
-        text = "".join(makers[section](workspace))
-        write_text(workspace.runs / "benchmark" / f"{section}.md", text)
+        if section in _SETS:
+            sets = [name for name in _SETS[section] if not only or name in only]
+            text = "".join(_answers(workspace, sets, model or ("full", "fast"), split, errors))
+        else:
+            text = "".join(makers[section](workspace))
+        write_text(
+            workspace.runs
+            / "benchmark"
+            / f"{section}{'-dev' * (section in _SETS and split is Split.dev)}.md",
+            text,
+        )
         print(text, end="", flush=True)
 
 

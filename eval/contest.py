@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from eval.measure import Mode, cached_detector, contest_scores, results_of, submitted_labels
+from eval.measure import Mode, annotator_of, cached_detector, contest_scores, results_of, submitted_labels
 from halluspan.console import note
 from halluspan.model.folder import Model, model_folder
+from halluspan.pipeline import Role
 from halluspan.records.labels import Labels
 from halluspan.records.record import Record
 from halluspan.records.rows import read_rows
@@ -38,10 +39,9 @@ def systems(workspace: Workspace, records: Sequence[Record]) -> Iterator[tuple[s
         else:
             note(f"Leaving out '{name}': {workspace.runs / folder} is made by `make models`.")
     fast, full = (Model.load(model_folder(name)) for name in ("fast", "full"))
-    yield (
-        "encoder alone",
-        _scores(workspace, replace(full, marker=replace(full.marker, encoder_share=1)), records),
-    )
+    judge = annotator_of(full)
+    alone = replace(judge, marker=replace(judge.marker, encoder_share=1))
+    yield "encoder alone", _scores(workspace, Model({Role.annotator: alone}), records)
     yield "`fast`", _scores(workspace, fast, records)
     yield "`full`", _scores(workspace, full, records)
 

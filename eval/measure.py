@@ -7,14 +7,13 @@ from typing import Literal
 from halluspan.console import progress
 from halluspan.detector import Detector
 from halluspan.errors import HalluspanError
-from halluspan.limits import Limits
+from halluspan.judges.annotator import AnnotatorJudge
 from halluspan.model.folder import Model, model_folder
-from halluspan.network.encoder import Encoder
+from halluspan.pipeline import Role
 from halluspan.records.labels import Labels, labels_of, parse_labels
 from halluspan.records.record import Record
 from halluspan.result import Result
-from halluspan.scoring import Scorer
-from halluspan.training.activations import cached_backbone
+from halluspan.training.activations import CachingRuntime
 from halluspan.training.metrics import ItemScores, score_items
 from halluspan.training.workspace import Workspace
 
@@ -24,9 +23,14 @@ Mode = Literal["default", "contest"]
 def cached_detector(workspace: Workspace, model: str | Path | Model, mode: Mode = "default") -> Detector:
     """Gives the same results as `Detector.load`."""
     loaded = model if isinstance(model, Model) else Model.load(model_folder(model))
-    spec = loaded.encoder
-    encoder = Encoder(spec, cached_backbone(spec, workspace.activations)) if spec else None
-    return Detector(Scorer(loaded, mode == "contest", None), encoder, (), Limits())
+    return Detector(loaded, CachingRuntime(workspace.activations), mode == "contest")
+
+
+def annotator_of(model: Model) -> AnnotatorJudge:
+    judge = model.judges[Role.annotator]
+    if not isinstance(judge, AnnotatorJudge):
+        raise HalluspanError(f"this needs a judge with trees, and {judge.name} is none")
+    return judge
 
 
 def measured_records(workspace: Workspace) -> list[Record]:

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from eval.measure import cached_detector, results_of
+from eval.measure import annotator_of, cached_detector, results_of
 from eval.report_answers import Scored, drawn, logit_examples, worst_errors
 from eval.report_scores import read_leaderboard, score_tables
 from halluspan.console import note, run
 from halluspan.errors import HalluspanError, require_extra
+from halluspan.judges.annotator import AnnotatorJudge
 from halluspan.model.folder import Model, model_folder
 from halluspan.storage import write_text
 from halluspan.training.workspace import DataOption, RunsOption, Workspace
@@ -55,7 +56,7 @@ def main(
             count=len(answers),
             has_leaderboard=bool(leaderboard),
             tables=(tables := score_tables(answers, leaderboard)),
-            charts=_charts(loaded, answers, tables),
+            charts=_charts(annotator_of(loaded), answers, tables),
             examples=list(map(drawn, logit_examples(answers))),
             errors=list(map(drawn, worst_errors(answers))),
         )
@@ -64,7 +65,7 @@ def main(
     note(f"Wrote {output}")
 
 
-def _charts(model: Model, answers: list[Scored], tables: dict[str, Any]) -> dict[str, str | None]:
+def _charts(judge: AnnotatorJudge, answers: list[Scored], tables: dict[str, Any]) -> dict[str, str | None]:
     from eval import report_charts as charts
 
     probs = np.array([word.prob for answer in answers for word in answer.result.words])
@@ -75,9 +76,9 @@ def _charts(model: Model, answers: list[Scored], tables: dict[str, Any]) -> dict
     return {
         "scores": charts.scores(tables),
         "logits": charts.over_logits(ranks, shares, probs),
-        "epochs": charts.epochs((model.training.get("encoder") or {}).get("epochs") or []),
+        "epochs": charts.epochs((judge.training.get("encoder") or {}).get("epochs") or []),
         "curves": charts.roc_and_precision_recall(wrong, probs),
-        "importance": charts.importance(model.marker.columns, model.marker.trees.importance()),
+        "importance": charts.importance(judge.marker.columns, judge.marker.trees.importance()),
         "calibration": charts.calibration(probs, shares, wrong),
     }
 

@@ -22,23 +22,27 @@ def _shipped(model: str, mode: Any) -> Runner:
 
 
 def _plain_network() -> tuple[Any, Any, Any]:
+    from eval.measure import annotator_of
     from halluspan.model.folder import Model, model_folder
     from halluspan.network.torch_backbone import TorchBackbone, load_pretrained
 
     model = Model.load(model_folder("full"))
-    assert model.encoder
-    files = model.encoder.files
-    return model, model.encoder, TorchBackbone(load_pretrained(files), files, model.encoder.layers)
+    spec = annotator_of(model).encoder
+    assert spec
+    return model, spec, TorchBackbone(load_pretrained(spec.files), spec.files, spec.layers)
 
 
 def _own_computation() -> Runner:
     from halluspan.detector import Detector
-    from halluspan.limits import Limits
-    from halluspan.network.encoder import Encoder
-    from halluspan.scoring import Scorer
+    from halluspan.network.runtime import Runtime
 
-    model, spec, backbone = _plain_network()
-    detector = Detector(Scorer(model, True, None), Encoder(spec, backbone), (), Limits())
+    model, _, backbone = _plain_network()
+
+    class Plain(Runtime):
+        def open_backbone(self, spec: Any) -> Any:
+            return backbone
+
+    detector = Detector(model, Plain(), contest=True)
     return lambda records: (outcome.to_dict() for outcome in detector.detect_many(records))
 
 
@@ -47,7 +51,7 @@ def _single_pass() -> Runner:
     import numpy as np
     from tokenizers import Tokenizer
 
-    from halluspan.network.passes import Pass
+    from halluspan.passes.sentences import Pass
 
     _, spec, backbone = _plain_network()
     tokenizer = Tokenizer.from_file(str(spec.files.file("tokenizer.json")))

@@ -1,5 +1,6 @@
 """Find the hallucinated character spans in an LLM's answer, in any language."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,9 @@ from halluspan.errors import HalluspanError
 if TYPE_CHECKING:
     from halluspan.detector import Detector
     from halluspan.result import Result
+
+# onnxruntime reads this when it is imported. Every process that runs a model, Ray's too, comes here first.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = ["Detector", "HalluspanError", "Result"]
 _MODULE_OF = {"Detector": "halluspan.detector", "Result": "halluspan.result"}

@@ -90,7 +90,9 @@ class Cluster:
 def open_cluster(address: str, workers: int | None, settings: Mapping[str, Any]) -> Iterator[Cluster]:
     """`address` is "local", "auto" or HOST:PORT. `settings` are the arguments of `Detector.load`."""
     require_extra("ray", "ray", "pandas")
-    has_encoder = Model.load(model_folder(settings["model"])).encoder is not None
+    has_encoder = any(
+        judge.has_encoder for judge in Model.load(model_folder(settings["model"])).judges.values()
+    )
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     # Ray's native code logs a harmless error about actors' arguments for every dataset.
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")

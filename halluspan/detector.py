@@ -4,23 +4,29 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from numbers import Real
+from os import PathLike
 from pathlib import Path
+from threading import Lock
 from typing import Any, Literal, Self
 
+import numpy as np
+
+from halluspan.doc import Doc
 from halluspan.errors import HalluspanError
-from halluspan.evidence.claims import Claims
-from halluspan.features.syntax import has_syntax
+from halluspan.explain.outcome import result_of
 from halluspan.limits import MAX_ANSWER_CHARS, MAX_EVIDENCE_CHARS, Limits
+from halluspan.model.decoding import Decoding
 from halluspan.model.folder import Model, model_folder
-from halluspan.network.encoder import Encoder
+from halluspan.model.judge import Judgement, Judging
+from halluspan.network.runtime import Runtime
+from halluspan.pipeline import Role
 from halluspan.records.record import BadRecord, Record, parse_record, record_id, with_evidence
 from halluspan.records.rows import named_fields
 from halluspan.result import Result
-from halluspan.scoring import Scorer
 
 # Enough passes to keep every core busy, and few enough that results keep coming.
 _ENCODER_BATCH = 8
-_NO_SYNTAX = "this model uses parts of speech, but the row has none: preprocess it with Stanza first"
+_NO_WORDS = Judgement(np.zeros(0), 0.0, Decoding())
 
 Lookup = Callable[[str, str, str], list[str]]
 
@@ -30,12 +36,21 @@ class Detector:
 
     def __init__(
         self,
-        scorer: Scorer,
-        encoder: Encoder | None,
-        lookups: Sequence[Lookup],
-        limits: Limits,
+        model: Model,
+        runtime: Runtime,
+        contest: bool = False,
+        threshold: float | None = None,
+        lookups: Sequence[Lookup] = (),
+        limits: Limits | None = None,
     ) -> None:
-        self._scorer, self._encoder, self._lookups, self._limits = scorer, encoder, lookups, limits
+        self._model, self._runtime, self._contest, self._threshold = model, runtime, contest, threshold
+        self._lookups, self._limits = lookups, limits or Limits()
+        self._started: dict[Role, Judging] = {}
+        self._starting = Lock()
+        # The other judge starts only when an answer without evidence comes.
+        usual = model.role(has_evidence=True, contest=contest)
+        self._judging(usual)
+        self._batch = _ENCODER_BATCH if model.judges[usual].has_encoder else 1
 
     @classmethod
     def load(
@@ -65,11 +80,18 @@ class Detector:
             raise HalluspanError(f"device must be 'auto', 'cpu' or 'cuda', not {device!r}")
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
             raise HalluspanError(f"threshold must be a number between 0 and 1, not {threshold!r}")
-        loaded, lookups = Model.load(model_folder(model)), _lookups(index, wikipedia)
-        spec = loaded.encoder.with_backbone(backbone) if loaded.encoder and backbone else loaded.encoder
-        encoder = Encoder(spec, spec.open_backbone(device)) if spec else None
-        scorer = Scorer(loaded, mode == "contest", threshold)
-        return cls(scorer, encoder, lookups, Limits(max_answer_chars, max_evidence_chars))
+        for name, path in (("model", model), ("index", index or ""), ("backbone", backbone or "")):
+            if not isinstance(path, str | PathLike):
+                raise HalluspanError(f"{name} must be a name or a path, not {path!r}")
+        limits, loaded = Limits(max_answer_chars, max_evidence_chars), Model.load(model_folder(model))
+        return cls(
+            loaded,
+            Runtime(device, backbone),
+            mode == "contest",
+            threshold,
+            _lookups(index, wikipedia),
+            limits,
+        )
 
     def detect(
         self,
@@ -92,7 +114,12 @@ class Detector:
             "logprobs": logprobs,
             "lang": lang,
         }
-        return self._results([self._prepared(parse_record(named_fields(fields), 1))])[0]
+        try:
+            return self._results([self._prepared(parse_record(named_fields(fields), 1))])[0]
+        except HalluspanError:
+            raise
+        except Exception as error:
+            raise HalluspanError(_cause(error)) from error
 
     def detect_many(
         self, records: Iterable[Mapping[str, Any] | Record | BadRecord]
@@ -103,14 +130,16 @@ class Detector:
         """
         if hasattr(records, "columns"):
             raise HalluspanError("detect_many takes a list of records: pass frame.to_dict('records')")
-        if isinstance(records, Mapping | str):
+        if isinstance(records, Mapping | str) or not (
+            isinstance(records, Iterable) or hasattr(records, "__getitem__")
+        ):
             raise HalluspanError("detect_many takes a list of records; for one answer, use detect")
         prepared = (self._prepared_or_bad(record, number) for number, record in enumerate(records, 1))
-        while batch := list(islice(prepared, _ENCODER_BATCH if self._encoder else 1)):
-            results = iter(self._results([each for each in batch if isinstance(each, Claims)]))
-            yield from (next(results) if isinstance(each, Claims) else each for each in batch)
+        while batch := list(islice(prepared, self._batch)):
+            outcomes = iter(self._outcomes([each for each in batch if isinstance(each, Doc)]))
+            yield from (next(outcomes) if isinstance(each, Doc) else each for each in batch)
 
-    def _prepared_or_bad(self, given: Any, number: int) -> Claims | BadRecord:
+    def _prepared_or_bad(self, given: Any, number: int) -> Doc | BadRecord:
         if isinstance(given, BadRecord):
             return given
         fields: Mapping[str, Any] = {}
@@ -118,29 +147,58 @@ class Detector:
             if isinstance(given, Record):
                 return self._prepared(given)
             fields = named_fields(given)
-            return self._prepared(parse_record(fields, number))
-        except HalluspanError as error:
+            return self._prepared(replace(parse_record(fields, number), where=f"record {number}"))
+        except Exception as error:  # noqa: BLE001 - whatever fails in one row, the others go on.
             if isinstance(given, Record):
-                return BadRecord(given.id, f"{given.where or given.id}: {error}")
-            return BadRecord(record_id(fields, number), f"record {number}: {error}")
+                return _failed(given, error)
+            return BadRecord(record_id(fields, number), f"record {number}: {_cause(error)}")
 
-    def _prepared(self, record: Record) -> Claims:
+    def _outcomes(self, docs: Sequence[Doc]) -> Sequence[Result | BadRecord]:
+        try:
+            return self._results(docs)
+        except Exception as error:  # noqa: BLE001
+            if len(docs) == 1:
+                return [_failed(docs[0].record, error)]
+        return [outcome for doc in docs for outcome in self._outcomes([doc])]
+
+    def _role(self, record: Record) -> Role:
+        return self._model.role(bool(record.evidence), self._contest)
+
+    def _judging(self, role: Role) -> Judging:
+        with self._starting:
+            if role not in self._started:
+                self._started[role] = self._model.judges[role].start(self._runtime, self._contest)
+            return self._started[role]
+
+    def _prepared(self, record: Record) -> Doc:
         self._limits.check(record.answer, record.question, record.evidence)
-        if "syntax" in self._scorer.model.groups and not has_syntax(record):
-            record = replace(record, warnings=(*record.warnings, _NO_SYNTAX))
         for lookup in self._lookups if record.answer.strip() else ():
             try:
                 record = with_evidence(record, tuple(lookup(record.question, record.answer, record.lang)))
             except HalluspanError as error:
                 record = replace(record, warnings=(*record.warnings, f"the lookup failed: {error}"))
-        return Claims.of(record)
+        return self._model.judges[self._role(record)].pipeline.doc(record)
 
-    def _results(self, answers: Sequence[Claims]) -> list[Result]:
-        if self._encoder is None:
-            return [self._scorer.result(claims, {}) for claims in answers]
-        return list(
-            map(self._scorer.result, answers, self._encoder.tracks(answers, self._scorer.checks_suffice))
-        )
+    def _results(self, docs: Sequence[Doc]) -> list[Result]:
+        roles = [self._role(doc.record) for doc in docs]
+        judgements: dict[int, Judgement] = {}
+        for role in Role:
+            if own := [at for at, doc in enumerate(docs) if roles[at] is role and len(doc.words)]:
+                judgements.update(zip(own, self._judging(role)([docs[at] for at in own]), strict=True))
+        return [
+            result_of(
+                doc, judgements.get(at, _NO_WORDS), self._model.judges[role].pipeline.lexicon, self._threshold
+            )
+            for at, (doc, role) in enumerate(zip(docs, roles, strict=True))
+        ]
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, HalluspanError) else f"could not be checked: {error!r}"
+
+
+def _failed(record: Record, error: Exception) -> BadRecord:
+    return BadRecord(record.id, f"{record.where or record.id}: {_cause(error)}")
 
 
 def _lookups(index: str | Path | None, wikipedia: bool) -> list[Lookup]:

@@ -1,6 +1,7 @@
 """The one kind of failure that is shown to a user as a message, not as a traceback."""
 
 from importlib.util import find_spec
+from typing import Any
 
 
 class HalluspanError(Exception):
@@ -15,3 +16,9 @@ def require_extra(extra: str, *modules: str) -> None:
                 f"this needs {module}, from the '{extra}' extra. "
                 f"In a clone of halluspan, run: pip install '.[{extra}]'"
             )
+
+
+def first_problem(error: Any, *within: str) -> str:
+    """A pydantic error as the field's dotted name and what is wrong with it."""
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, (*within, *first['loc'])))}: {first['msg']}"

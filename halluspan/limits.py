@@ -1,6 +1,7 @@
 """How much text one record may hold."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 from halluspan.errors import HalluspanError
 
@@ -12,6 +13,11 @@ MAX_EVIDENCE_CHARS = 2_000_000
 class Limits:
     answer: int = MAX_ANSWER_CHARS
     evidence: int = MAX_EVIDENCE_CHARS
+
+    def __post_init__(self) -> None:
+        for name, limit in vars(self).items():
+            if not isinstance(limit, Real):
+                raise HalluspanError(f"max_{name}_chars must be a number, not {limit!r}")
 
     def check(self, answer: str, question: str, evidence: tuple[str, ...]) -> None:
         for name, size, limit, option in (

@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 from halluspan.console import note, progress, run
 from halluspan.errors import HalluspanError, require_extra
 from halluspan.storage import atomic_folder, check_replaceable, write_jsonl, write_manifest
+from halluspan.training.real_answers import READERS
 from halluspan.training.workspace import DOWNLOADS
 from preprocessing.sources import Source, Sources, pinned_sources
 from preprocessing.upstream import evidence_splits, fakesumm_splits
@@ -20,7 +21,7 @@ _KIND = "data"
 _VERSION = 1
 _PARTS = (
     *("mushroom/val", "mushroom/train", "mushroom/test", "mushroom/leaderboard.csv"),
-    *("evidence", "fakesumm", "wikipedia", "ud"),
+    *("evidence", "fakesumm", "wikipedia", "ud", *READERS),
 )
 
 

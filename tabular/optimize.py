@@ -11,9 +11,14 @@ import typer
 
 from halluspan.console import note, print_table, run
 from halluspan.errors import HalluspanError, require_extra
-from halluspan.model.folder import KIND, Model
+from halluspan.judges.annotator import AnnotatorJudge
+from halluspan.judges.support import SupportJudge
+from halluspan.model.folder import KIND, Model, model_folder
+from halluspan.model.judge import Judge
 from halluspan.model.trees import Family
+from halluspan.pipeline import Role, annotator_pipeline
 from halluspan.storage import check_replaceable, write_jsonl
+from halluspan.training.adapter_folder import FOLDER, AdapterFolder
 from halluspan.training.corpus import ExtraOption, ExtraWeightOption, fingerprint, rows_by_part, training_rows
 from halluspan.training.encoder_folder import EncoderFolder
 from halluspan.training.splits import Scheme
@@ -25,6 +30,7 @@ from tabular.validation import Objective, make_folds
 
 if TYPE_CHECKING:
     from tabular.candidates import Candidate
+    from tabular.studies import Studies
 
 
 class Library(StrEnum):
@@ -54,11 +60,16 @@ def main(
     seed: Annotated[int, typer.Option(min=0, max=100_000)] = 0,
     data: DataOption = None,
     runs: RunsOption = None,
+    adapter: Annotated[
+        Path | None, typer.Option(help="The support judge's. Default: RUNS/adapter, if it is there.")
+    ] = None,
+    annotator_from: Annotated[
+        str | None, typer.Option(help="Keep this model's annotator judge, and fit only the support judge.")
+    ] = None,
 ) -> None:
     """Search each tree family and the two-stage ensemble by cross-validation, and keep the best."""
     require_extra("train", "optuna", "sklearn", "xgboost", "catboost")
     from tabular.candidates import Search
-    from tabular.checking import fit_checker
     from tabular.studies import Studies, open_storage
 
     workspace = Workspace.open(data, runs)
@@ -67,6 +78,17 @@ def main(
     families = [cast(Family, each.value) for each in dict.fromkeys(family or Library)]
     if keep and keep not in families:
         raise HalluspanError(f"--keep {keep} needs --family {keep}")
+    workspace.runs.mkdir(parents=True, exist_ok=True)
+    studies = Studies(open_storage(storage or f"sqlite:///{workspace.runs / 'studies.db'}"), "", trials, seed)
+    if adapter is None and (workspace.runs / FOLDER).exists():
+        adapter = workspace.runs / FOLDER
+    if annotator_from:
+        kept = Model.load(model_folder(annotator_from)).judges[Role.annotator].as_annotator()
+        if (fitted := _support(workspace, None, None if no_encoder else adapter, studies)) is None:
+            raise HalluspanError("there is nothing to fit a support judge on")
+        Model({Role.annotator: kept, Role.support: fitted}).save(output)
+        note(f"Wrote {output}")
+        return
     if encoder is None and (workspace.runs / "encoder").exists():
         encoder = workspace.runs / "encoder"
     stacked = None if encoder is None or no_encoder or logits_only else EncoderFolder.load(encoder)
@@ -75,16 +97,20 @@ def main(
     val = workspace.records("val")
     splits = workspace.splits(val)
     val = with_syntax(val, workspace.runs / "preprocessed/val/combined.jsonl") if syntax else val
-    checks = not (logits_only or search_only) and (stacked is None or stacked.spec.reads_evidence)
-    all_rows = training_rows(workspace, val, extra or [], extra_weight, synthetic=checks)
-    rows = [row for row in all_rows if row.source != "synthetic"]
+    rows = training_rows(workspace, val, extra or [], extra_weight, synthetic=False)
     groups = BASE_GROUPS + ["encoder"] * bool(stacked) + ["syntax"] * syntax
-    featuriser = Featuriser(groups, window, out_of_fold_tracks(stacked, all_rows, splits) if stacked else {})
+    featuriser = Featuriser(groups, window, out_of_fold_tracks(stacked, rows, splits) if stacked else {})
     tables = WordTables.of(rows, featuriser, ["logits"] if logits_only else groups, seed)
-    task = fingerprint(rows, tables.names, splits.digest, stacked and stacked.manifest["fingerprint"], seed)
-    studies = Studies(
-        open_storage(storage or f"sqlite:///{workspace.runs / 'studies.db'}"), task, trials, seed
+    task = fingerprint(
+        rows,
+        AnnotatorJudge.name,
+        annotator_pipeline().versions,
+        tables.names,
+        splits.digest,
+        stacked and stacked.manifest["fingerprint"],
+        seed,
     )
+    studies = replace(studies, fingerprint=task)
     search = Search(tables, make_folds(rows, splits), studies, objective)
 
     tuned = {str(each): (each, *search.single(each)) for each in families}
@@ -93,57 +119,65 @@ def main(
         tuned["ensemble"] = (two_stage_family, *search.ensemble(two_stage_family))
     if search_only:
         return
-    test_part = rows_by_part(all_rows, splits, 0)["held_out"] if splits.scheme is Scheme.paper else []
-    final = sorted(set(range(len(all_rows))) - set(test_part))
+    test_part = rows_by_part(rows, splits, 0)["held_out"] if splits.scheme is Scheme.paper else []
+    final = sorted(set(range(len(rows))) - set(test_part))
     candidates = [search.candidate(name, *found, final) for name, found in tuned.items()]
     best = max((each for each in candidates if keep in (None, each.family)), key=lambda each: each.value)
     _print_figures(candidates, best)
-    if tested := [number for number in test_part if all_rows[number].source == "val"]:
+    if tested := [number for number in test_part if rows[number].source == "val"]:
         probs = [best.marker.probabilities(tables.grounded[number]) for number in tested]
         figures = word_metrics([rows[number] for number in tested], probs, best.marker.grounded_decoding)
         print_table(list(figures), [list(figures.values())], "On the held-out tenth")
 
-    checked = checks and fit_checker(all_rows, make_folds(all_rows, splits), final, featuriser, seed)
-    checker, checker_figures = checked or (None, {})
-    if checker:
-        print_table(
-            list(checker_figures),
-            [list(checker_figures.values())],
-            "The checker, on held-out synthetic pairs",
-        )
+    support = None if logits_only else _support(workspace, stacked, None if no_encoder else adapter, studies)
     training: dict[str, Any] = {
         "data": "the model-written sample" if workspace.is_sample else "mushroom/val",
-        "rows": Counter(row.source for row in all_rows),
+        "rows": Counter(row.source for row in rows),
         "objective": objective,
         "seed": seed,
         "candidates": {each.name: _summary(each) for each in candidates},
-        "checker": checker_figures,
         "encoder": stacked and {name: stacked.manifest[name] for name in ("settings", "epochs", "held_out")},
     }
-    model = Model(
-        groups,
-        window,
-        best.marker,
-        checker,
-        stacked.spec if stacked else None,
-        training | {"kept": best.name},
-    )
+
+    def model_of(candidate: "Candidate") -> Model:
+        spec, history = stacked and stacked.spec, training | {"kept": candidate.name}
+        annotator = AnnotatorJudge(annotator_pipeline(), history, groups, window, candidate.marker, spec)
+        return Model({Role.annotator: annotator} | ({Role.support: support} if support else {}))
+
     beside = output.resolve().with_name(f"{output.resolve().name}.candidates")
     for each in candidates:
-        replace(model, marker=each.marker, training=training | {"kept": each.name}).save(beside / each.name)
+        model_of(each).save(beside / each.name)
     decoding = best.marker.grounded_decoding
     write_jsonl(
         beside / "out-of-fold.jsonl",
         (
             {
                 "id": rows[n].record.id,
-                **decoding.labels(rows[n].claims.words, p, len(rows[n].record.answer)).as_fields(),
+                **decoding.labels(rows[n].doc.words, p, len(rows[n].record.answer)).as_fields(),
             }
             for n, p in best.probs.items()
         ),
     )
-    model.save(output)
+    model_of(best).save(output)
     note(f"Wrote {output} ({best.name}); the other candidates are in {beside}")
+
+
+def _support(
+    workspace: Workspace, stacked: EncoderFolder | None, adapter: Path | None, studies: "Studies"
+) -> Judge | None:
+    """With no adapter of its own, a model on the shipped backbone does best with the shipped judge."""
+    from tabular.support import fit_support
+
+    shipped = Model.load(model_folder("full")).judges.get(Role.support) if stacked and not adapter else None
+    if (
+        stacked
+        and isinstance(shipped, SupportJudge)
+        and shipped.adapter
+        and shipped.adapter.backbone == stacked.spec.backbone
+    ):
+        note("Taking the support judge of `full`; python -m encoder.train --judge support tunes your own.")
+        return shipped
+    return fit_support(workspace, AdapterFolder.load(adapter) if adapter else None, studies)
 
 
 def _summary(candidate: "Candidate") -> dict[str, Any]:

@@ -34,14 +34,14 @@ class Featuriser:
         record = replace(
             record, generation=record.generation if logits else None, fields=record.fields if syntax else {}
         )
-        claims = replace(row.claims, record=record)
+        doc = replace(row.doc, record=record)
         if not evidence:
-            claims = replace(claims, evidence=None, selections=[])
-        return word_columns(claims, self.tracks.get(row.key, {}), self.groups, self.window)
+            doc = doc.without_evidence()
+        return word_columns(doc, self.tracks.get(row.key, {}), self.groups, self.window)
 
 
 def word_targets(row: LabelledRow) -> np.ndarray:
-    return pool_mean(row.labels.soft, row.claims.words)
+    return pool_mean(row.labels.soft, row.doc.words)
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class WordTables:
         names = [name for name in grounded[0] if name.partition(".")[0] in groups]
         tables, targets, weights, row_of = [], [], [], []
         for number, row in enumerate(rows):
-            lengths = np.diff(row.claims.words)[:, 0] + 1
+            lengths = np.diff(row.doc.words)[:, 0] + 1
             for evidence in (True, False) if row.record.evidence else (False,):
                 logits, syntax = random.random(2) < _KEPT_SHARE
                 # The scores are means over answers: a long one gives a sample, and little more weight.

@@ -13,7 +13,6 @@ from safetensors.numpy import load_file
 
 from halluspan.console import print_table, progress, run
 from halluspan.errors import HalluspanError
-from halluspan.evidence.claims import Claims
 from halluspan.features.table import as_matrix
 from halluspan.features.tracks import Tracks
 from halluspan.model.decoding import Decoding
@@ -21,8 +20,9 @@ from halluspan.model.marker import blended
 from halluspan.network.encoder import joined_tracks, pass_tracks
 from halluspan.network.head import Head
 from halluspan.network.spec import HEAD_FILE, EncoderSpec
+from halluspan.pipeline import annotator_pipeline
 from halluspan.records.labels import Labels
-from halluspan.training.activations import cached_backbone
+from halluspan.training.activations import CachingRuntime
 from halluspan.training.corpus import LabelledRow, labelled_rows
 from halluspan.training.encoder_folder import EncoderFolder
 from halluspan.training.word_metrics import word_metrics
@@ -39,8 +39,9 @@ _STUDENTS = {"fast": BASE_GROUPS, "full": [*BASE_GROUPS, "encoder"]}
 def _tracks_by_fold(
     workspace: Workspace, spec: EncoderSpec, rows: Sequence[LabelledRow]
 ) -> Iterator[dict[str, Tracks]]:
-    maker, backbone = spec.files.pass_maker(), cached_backbone(spec, workspace.activations)
-    passes = [maker.passes(row.claims) for row in rows]
+    maker = spec.files.pass_maker(annotator_pipeline().pass_maker)
+    backbone = CachingRuntime(workspace.activations).open_backbone(spec)
+    passes = [maker.passes(row.doc) for row in rows]
     readings = [backbone.read(each) for each in progress(passes, "Running the backbone")]
     members = load_file(spec.folder / HEAD_FILE)
     for fold in range(len(members["answer.out_bias"])):
@@ -76,7 +77,8 @@ def main(
     train = [record for record in workspace.records("train") if record.answer.strip()]
     train = train[:: max(len(train) // answers, 1)][:answers]
     blank = [
-        LabelledRow(Claims.of(r), Labels.from_soft(np.zeros(len(r.answer))), "extra", weight) for r in train
+        LabelledRow(annotator_pipeline().doc(r), Labels.from_soft(np.zeros(len(r.answer))), "extra", weight)
+        for r in train
     ]
     val_tracks, extra = out_of_fold_tracks(encoder, val, splits), range(len(val), len(val) + len(blank))
     probs: dict[tuple[str, str], dict[int, np.ndarray]] = {}
@@ -90,9 +92,7 @@ def main(
             WordTables.of(val + blank, featuriser, BASE_GROUPS, 0), own, extra, _ENCODER_SHARE
         )
         labelled = [
-            LabelledRow(
-                row.claims, Decoding().labels(row.claims.words, p, len(row.record.answer)), "extra", weight
-            )
+            LabelledRow(row.doc, Decoding().labels(row.doc.words, p, len(row.record.answer)), "extra", weight)
             for row, p in zip(blank, taught, strict=True)
         ]
         for student, groups in _STUDENTS.items():

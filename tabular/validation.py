@@ -91,7 +91,7 @@ class DecodingSearch:
 
     def _spread(self, values: Probs) -> Iterator[tuple[LabelledRow, np.ndarray]]:
         for row, each in zip(self._rows, values, strict=True):
-            yield row, per_character(row.claims.words, each, len(row.record.answer))
+            yield row, per_character(row.doc.words, each, len(row.record.answer))
 
     def value(self, probs: Probs, decoding: Decoding) -> float:
         marked = [decoding.marked(each) for each in probs]

@@ -8,12 +8,19 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
-from halluspan.evidence.claims import Claims
+from halluspan.doc import Doc
 from halluspan.features.windows import Columns
 from halluspan.text.matching import search_terms, terms, without_citations
 
 _MATCHES = ("exact", "fuzzy", "pair_before", "pair_after")
 EVIDENCE_SIGNALS = (*_MATCHES, "anywhere", "coverage", "best_coverage")
+_UNRELATED = "the evidence shares almost no words with the answer, so this model cannot check it; use full"
+_LEAST_COVERAGE = 0.15
+
+
+def unrelated_warning(doc: Doc) -> tuple[str, ...]:
+    """For a judge that only compares words."""
+    return (_UNRELATED,) if doc.evidence and max(s.coverage for s in doc.selections) < _LEAST_COVERAGE else ()
 
 
 @lru_cache(maxsize=20_000)
@@ -40,21 +47,21 @@ def _matches(words: Sequence[tuple[str, ...]], text: str) -> np.ndarray:
     return result
 
 
-def _word_terms(claims: Claims) -> list[tuple[str, ...]]:
-    return [_terms(claims.record.answer[start:end]) for start, end in claims.words.tolist()]
+def _word_terms(doc: Doc) -> list[tuple[str, ...]]:
+    return [_terms(doc.record.answer[start:end]) for start, end in doc.words.tolist()]
 
 
-def question_signals(claims: Claims) -> Columns:
-    return dict(zip(_MATCHES, _matches(_word_terms(claims), claims.record.question), strict=True))
+def question_signals(doc: Doc) -> Columns:
+    return dict(zip(_MATCHES, _matches(_word_terms(doc), doc.record.question), strict=True))
 
 
-def evidence_signals(claims: Claims) -> Columns:
+def evidence_signals(doc: Doc) -> Columns:
     """`anywhere` looks at all the evidence, the others at what was chosen for the word's sentence."""
-    signals = np.full((len(EVIDENCE_SIGNALS), len(claims.words)), np.nan)
-    if (evidence := claims.evidence) is not None:
-        words = _word_terms(claims)
-        bounds = np.searchsorted(claims.sentence_of, np.arange(len(claims.sentences) + 1)).tolist()
-        for selection, (start, end) in zip(claims.selections, pairwise(bounds), strict=True):
+    signals = np.full((len(EVIDENCE_SIGNALS), len(doc.words)), np.nan)
+    if (evidence := doc.evidence) is not None:
+        words = _word_terms(doc)
+        bounds = np.searchsorted(doc.claim_of, np.arange(len(doc.claims) + 1)).tolist()
+        for selection, (start, end) in zip(doc.selections, pairwise(bounds), strict=True):
             signals[: len(_MATCHES), start:end] = _matches(
                 words[start:end], without_citations(selection.text)
             )

@@ -5,9 +5,9 @@ from functools import lru_cache
 import numpy as np
 import regex
 
-from halluspan.evidence.claims import Claims
+from halluspan.doc import Doc
 from halluspan.features.windows import Columns, opens_sentence, per_sentence
-from halluspan.text.matching import hide_citations
+from halluspan.text.matching import without_markers
 from halluspan.text.words import UNSPACED
 
 _KINDS = {
@@ -21,7 +21,6 @@ _KINDS = {
     "unspaced": regex.compile(rf"^{UNSPACED}", regex.V1),
     "cased": regex.compile(r"^[\p{Lu}\p{Ll}]"),
 }
-_LIST_NUMBER = regex.compile(r"^[ \t]*\d{1,2}[.)](?=\s)", regex.MULTILINE)
 
 
 @lru_cache(maxsize=20_000)
@@ -29,35 +28,30 @@ def _kinds(word: str) -> tuple[bool, ...]:
     return tuple(bool(pattern.search(word)) for pattern in _KINDS.values())
 
 
-def without_markers(answer: str) -> str:
-    """Turn citation marks and list numbers into punctuation of the same length: they claim nothing."""
-    return _LIST_NUMBER.sub(lambda match: "#" * len(match[0]), hide_citations(answer, "#"))
-
-
-def shape_signals(claims: Claims) -> Columns:
-    answer = without_markers(claims.record.answer)
-    kinds = np.array([_kinds(answer[start:end]) for start, end in claims.words.tolist()], dtype=float)
+def shape_signals(doc: Doc) -> Columns:
+    answer = without_markers(doc.record.answer)
+    kinds = np.array([_kinds(answer[start:end]) for start, end in doc.words.tolist()], dtype=float)
     signals = dict(zip(_KINDS, kinds.T, strict=True))
-    signals["name"] = signals["capital"] * ~opens_sentence(claims.sentence_of)
-    signals["length"] = claims.words[:, 1] - claims.words[:, 0]
-    signals["joined"] = claims.words[:, 0] == np.append(-1, claims.words[:-1, 1])
+    signals["name"] = signals["capital"] * ~opens_sentence(doc.claim_of)
+    signals["length"] = doc.words[:, 1] - doc.words[:, 0]
+    signals["joined"] = doc.words[:, 0] == np.append(-1, doc.words[:-1, 1])
     return signals
 
 
-def position_signals(claims: Claims) -> Columns:
-    count = len(claims.words)
+def position_signals(doc: Doc) -> Columns:
+    count = len(doc.words)
     index = np.arange(count)
-    from_start = index - per_sentence(np.minimum, index, claims.sentence_of)
-    to_end = per_sentence(np.maximum, index, claims.sentence_of) - index
+    from_start = index - per_sentence(np.minimum, index, doc.claim_of)
+    to_end = per_sentence(np.maximum, index, doc.claim_of) - index
     seen: dict[str, int] = {}
-    words = (claims.record.answer[start:end].casefold() for start, end in claims.words.tolist())
+    words = (doc.record.answer[start:end].casefold() for start, end in doc.words.tolist())
     return {
         "index": index,
         "words_left": count - 1 - index,
         "relative": index / count,
         "words": np.full(count, count),
-        "sentence": claims.sentence_of,
-        "sentences_left": claims.sentence_of[-1] - claims.sentence_of,
+        "sentence": doc.claim_of,
+        "sentences_left": doc.claim_of[-1] - doc.claim_of,
         "in_sentence": from_start,
         "left_in_sentence": to_end,
         "relative_in_sentence": from_start / (from_start + to_end + 1),

@@ -7,15 +7,13 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from halluspan.evidence.claims import Claims
+from halluspan.doc import Doc
 from halluspan.features.logits import logit_signals
 from halluspan.features.overlap import evidence_signals, question_signals
 from halluspan.features.shape import position_signals, shape_signals
 from halluspan.features.syntax import syntax_features
 from halluspan.features.tracks import Tracks, encoder_signals
-from halluspan.features.values import value_signals
 from halluspan.features.windows import Columns, neighbours, per_sentence, windowed
-from halluspan.text.values import NEWEST_LEXICON
 
 GROUPS = ("logits", "shape", "position", "question", "evidence", "values", "encoder", "syntax")
 _WINDOWED = (
@@ -36,12 +34,11 @@ _SENTENCE_MEANS = ("question.fuzzy", "evidence.fuzzy", "encoder.answer", "encode
 
 
 def word_columns(
-    claims: Claims,
+    doc: Doc,
     tracks: Tracks,
     groups: Collection[str],
     window: int,
     needed: Collection[str] = (),
-    lexicon: int = NEWEST_LEXICON,
 ) -> Columns:
     """Every column of `groups`, for an answer of at least one word. A missing signal is NaN.
 
@@ -53,15 +50,15 @@ def word_columns(
         "position": position_signals,
         "question": question_signals,
         "evidence": evidence_signals,
-        "values": lambda claims: value_signals(claims, lexicon),
-        "encoder": lambda claims: encoder_signals(claims, tracks),
-        "syntax": lambda claims: syntax_features(claims.record, claims.words),
+        "values": lambda doc: doc.values,
+        "encoder": lambda doc: encoder_signals(doc, tracks),
+        "syntax": lambda doc: syntax_features(doc.record, doc.words),
     }
     columns = {
         f"{group}.{name}": values
         for group in GROUPS
         if group in groups
-        for name, values in makers[group](claims).items()
+        for name, values in makers[group](doc).items()
     }
     if needed and all(name.removesuffix(".lag1").removesuffix(".lead1") in columns for name in needed):
         lagged = {name.rpartition(".")[0] for name in needed if name not in columns}
@@ -72,7 +69,7 @@ def word_columns(
         columns |= neighbours(chosen)
     for name in _SENTENCE_MEANS:
         if name in columns:
-            columns[f"{name}.sentence_mean"] = _sentence_mean(columns[name], claims.sentence_of)
+            columns[f"{name}.sentence_mean"] = _sentence_mean(columns[name], doc.claim_of)
     if "question.fuzzy" in columns:
         familiar = np.nan_to_num(columns["question.fuzzy"]) > 0.75
         columns["question.seen_so_far"] = np.cumsum(familiar) / (familiar.sum() + 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halluspan.evidence.claims import Claims
+from halluspan.doc import Doc
 from halluspan.features.windows import Columns
 from halluspan.text.spans import paint, pool_mean
 
@@ -28,9 +28,9 @@ class Track:
 Tracks = Mapping[str, Track]
 
 
-def encoder_signals(claims: Claims, tracks: Tracks) -> Columns:
-    available = UNGROUNDED_TRACKS + (GROUNDED_TRACKS if claims.evidence else ())
-    signals = {name: np.full(len(claims.words), np.nan) for name in UNGROUNDED_TRACKS + GROUNDED_TRACKS}
+def encoder_signals(doc: Doc, tracks: Tracks) -> Columns:
+    available = UNGROUNDED_TRACKS + (GROUNDED_TRACKS if doc.evidence else ())
+    signals = {name: np.full(len(doc.words), np.nan) for name in UNGROUNDED_TRACKS + GROUNDED_TRACKS}
     for name in tracks.keys() & available:
-        signals[name] = pool_mean(tracks[name].per_character(len(claims.record.answer)), claims.words)
+        signals[name] = pool_mean(tracks[name].per_character(len(doc.record.answer)), doc.words)
     return signals

@@ -1,21 +1,20 @@
-"""A model, and the folder that holds it: a JSON manifest, native tree files and safetensors."""
+"""A model, and the folder that holds it: a JSON manifest, lexicons, native tree files and safetensors."""
 
-import shutil
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from halluspan.errors import HalluspanError
-from halluspan.model.calibration import Calibration
-from halluspan.model.checker import Checker
-from halluspan.model.decoding import Decoding
-from halluspan.model.marker import Marker
-from halluspan.model.trees import load_trees
-from halluspan.network.spec import EncoderSpec
-from halluspan.storage import MANIFEST, atomic_folder, read_manifest, write_manifest
-from halluspan.text.values import NEWEST_LEXICON
+from pydantic import ValidationError
 
-KIND, VERSION = "model", 2
+from halluspan.components import KINDS, find, upgraded_manifest
+from halluspan.errors import HalluspanError, first_problem
+from halluspan.model.judge import Entry, Judge
+from halluspan.pipeline import Pipeline, Role
+from halluspan.storage import MANIFEST, atomic_folder, read_manifest, write_manifest
+from halluspan.text.lexicon import Lexicon
+
+KIND, VERSION = "model", 3
 SHIPPED = ("fast", "full")
 _SHIPPED_FOLDER = Path(__file__).resolve().parent.parent / "models"
 
@@ -29,92 +28,74 @@ def model_folder(model: str | Path) -> Path:
 
 
 def retired_folders(name: str) -> list[Path]:
-    """Earlier releases' models of this name, which what users trained on their output still needs."""
+    """Earlier models of this name, which summary models that do not carry their detector still need."""
     return sorted((_SHIPPED_FOLDER / "retired").glob(f"{name}-*")) if name in SHIPPED else []
+
+
+class _JudgeEntry(Entry):
+    judge: str
+    segmenter: str
+    chooser: str
+    value_reader: str
+    pass_maker: str
+    lexicon: str
+    settings: dict[str, Any] = {}
+    training: dict[str, Any] = {}
+
+
+class _Manifest(Entry):
+    format: str
+    version: int
+    judges: dict[Role, _JudgeEntry]
 
 
 @dataclass(frozen=True)
 class Model:
-    """`groups` are the signals to compute, with this edition of the `lexicon`; `training` is its history."""
+    judges: Mapping[Role, Judge]
 
-    groups: list[str]
-    window: int
-    marker: Marker
-    checker: Checker | None
-    encoder: EncoderSpec | None
-    training: dict[str, Any]
-    lexicon: int = NEWEST_LEXICON
+    def role(self, has_evidence: bool, contest: bool) -> Role:
+        """Which judge an answer goes to."""
+        return (
+            Role.support if has_evidence and not contest and Role.support in self.judges else Role.annotator
+        )
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        manifest = read_manifest(folder, KIND, VERSION)
+        stored = read_manifest(folder, KIND, VERSION)
         try:
-            manifest = _from_version_1(manifest) if manifest["version"] == 1 else manifest
-            return cls(
-                manifest["groups"],
-                manifest["window"],
-                _read_marker(folder, manifest["marker"]),
-                manifest["checker"] and _read_checker(folder, manifest["checker"]),
-                manifest["encoder"] and EncoderSpec(folder, **manifest["encoder"]),
-                manifest["training"],
-                manifest["lexicon"],
+            manifest = _Manifest.model_validate(
+                stored if stored["version"] > 2 else upgraded_manifest(stored)
             )
-        except (KeyError, TypeError) as error:
-            raise HalluspanError(f"{folder / MANIFEST}: damaged, at {error}") from error
+        except ValidationError as error:
+            raise HalluspanError(f"{folder / MANIFEST}: damaged, at {first_problem(error)}") from None
+        if Role.annotator not in manifest.judges:
+            raise HalluspanError(f"{folder / MANIFEST}: damaged, at judges.annotator: Field required")
+        return cls({role: _read_judge(folder, role, entry) for role, entry in manifest.judges.items()})
 
     def save(self, folder: Path) -> None:
         with atomic_folder(folder, KIND) as scratch:
-            for file in self.encoder.weight_files if self.encoder else ():
-                shutil.copyfile(file, scratch / file.name)
-            manifest = {
-                "groups": self.groups,
-                "window": self.window,
-                "lexicon": self.lexicon,
-                "encoder": self.encoder and self.encoder.entry(),
-                "marker": _entry(self.marker, scratch),
-                "checker": self.checker and _entry(self.checker, scratch),
-                "training": self.training,
-            }
-            write_manifest(scratch, KIND, VERSION, manifest)
+            judges = {role: _written_judge(scratch, role, judge) for role, judge in self.judges.items()}
+            write_manifest(scratch, KIND, VERSION, {"judges": judges})
 
 
-def _from_version_1(manifest: dict[str, Any]) -> dict[str, Any]:
-    """Spell out what was fixed in the code then."""
-    fixed = {"usual_words": 30, "share_power": 1.0, "lesser_doubts": 1.0}
-    return manifest | {"lexicon": 1, "checker": manifest["checker"] and manifest["checker"] | fixed}
+def _read_judge(folder: Path, role: Role, entry: _JudgeEntry) -> Judge:
+    for kind in KINDS:
+        try:
+            find(kind, getattr(entry, kind))
+        except HalluspanError as error:
+            raise HalluspanError(f"{folder / MANIFEST}: judges.{role}.{kind}: {error}") from None
+    judge: type[Judge] = find("judge", entry.judge)
+    try:
+        settings = judge.Settings.model_validate(entry.settings)
+    except ValidationError as error:
+        problem = first_problem(error, "judges", role, "settings")
+        raise HalluspanError(f"{folder / MANIFEST}: damaged, at {problem}") from None
+    lexicon = Lexicon.load(folder / entry.lexicon)
+    pipeline = Pipeline(entry.segmenter, entry.chooser, entry.value_reader, entry.pass_maker, lexicon)
+    return judge.load(pipeline, entry.training, settings, folder)
 
 
-def _entry(part: Marker | Checker, folder: Path) -> dict[str, Any]:
-    entry = dict(vars(part))
-    for name, value in entry.items():
-        if isinstance(value, Decoding | Calibration):
-            entry[name] = asdict(value)
-        elif hasattr(value, "save"):
-            entry[name] = value.save(folder, name)
-    return entry
-
-
-def _read_marker(folder: Path, entry: dict[str, Any]) -> Marker:
-    return Marker(
-        load_trees(folder, entry["trees"]),
-        entry["columns"],
-        entry["encoder_share"],
-        Decoding(**entry["grounded_decoding"]),
-        Decoding(**entry["ungrounded_decoding"]),
-        Calibration(**entry["calibration"]),
-    )
-
-
-def _read_checker(folder: Path, entry: dict[str, Any]) -> Checker:
-    return Checker(
-        entry["weights"],
-        entry["bias"],
-        load_trees(folder, entry["locator"]),
-        entry["locator_columns"],
-        entry["threshold"],
-        Calibration(**entry["calibration"]),
-        entry["usual_words"],
-        entry["least_discount"],
-        entry["share_power"],
-        entry["lesser_doubts"],
-    )
+def _written_judge(folder: Path, role: Role, judge: Judge) -> dict[str, Any]:
+    judge.pipeline.lexicon.save(folder / (lexicon := f"{role}-lexicon.json"))
+    named = vars(judge.pipeline) | {"lexicon": lexicon}
+    return {"judge": judge.name, **named, "settings": judge.save(folder), "training": judge.training}

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+from safetensors import SafetensorError, safe_open
+from tokenizers import Tokenizer
 
+from halluspan.components import find
 from halluspan.errors import HalluspanError
 from halluspan.features.tracks import VERDICTS
-from halluspan.network.passes import Pass, PassMaker
+from halluspan.passes.sentences import Pass
 
 
 @dataclass(frozen=True)
@@ -65,14 +68,42 @@ class BackboneFiles:
         )
         return " ".join(map(str, sizes)) + (" nli" if self.verdict_columns else "")
 
-    def pass_maker(self) -> PassMaker:
-        # RoBERTa keeps two of its positions for padding.
-        longest = min(self.config.get("max_position_embeddings", 512) - 2, 510)
+    def tokenizer(self) -> Tokenizer:
         path = self.file("tokenizer.json")
         try:
-            return PassMaker(path, longest)
+            tokenizer = Tokenizer.from_file(str(path))
         except Exception as error:  # tokenizers raises no narrower class.
             raise self.unavailable(f"its tokenizer.json cannot be read: {error}") from error
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        # A literal "[SEP]" in a user's text stays text.
+        tokenizer.encode_special_tokens = True
+        return tokenizer
+
+    def pass_maker(self, name: str) -> Any:
+        # RoBERTa keeps two of its positions for padding.
+        longest = min(self.config.get("max_position_embeddings", 512) - 2, 510)
+        return find("pass_maker", name)(self.tokenizer(), longest)
+
+    def weights(self) -> "StoredWeights":
+        try:
+            return StoredWeights(safe_open(self.file("model.safetensors"), "numpy"))
+        except SafetensorError as error:
+            raise self.unavailable(f"its model.safetensors is damaged: {error}") from error
+
+
+class StoredWeights:
+    """A DeBERTa's weights by their names in the bare network, and its classifier's."""
+
+    def __init__(self, file: Any) -> None:
+        self._file, self._names = file, {name.removeprefix("deberta."): name for name in file.keys()}  # noqa: SIM118
+
+    def __call__(self, name: str) -> np.ndarray:
+        return self._file.get_tensor(self._names[name]).astype(np.float32)
+
+    def embeddings(self) -> np.ndarray:
+        """In the precision that they are stored in, which halves the largest table."""
+        return self._file.get_tensor(self._names["embeddings.word_embeddings.weight"])
 
 
 @dataclass(frozen=True)
@@ -92,12 +123,20 @@ class Reading:
     def of(cls, read: Pass, layers: Sequence[np.ndarray], verdict: np.ndarray | None) -> "Reading":
         # Half precision here too, so that a cached reading equals a fresh one.
         states = np.concatenate([layer[read.answer_tokens] for layer in layers], axis=1).astype(np.float16)
-        verdict = np.full(len(VERDICTS), np.nan, np.float32) if verdict is None else verdict
+        check_finite(states)
+        verdict = np.full(len(VERDICTS), np.nan, np.float32) if verdict is None else check_finite(verdict)
         context, answer = layers[0][1 : read.first - 1], layers[0][read.answer_tokens]
         if not len(context):
             return cls(states, np.full(len(answer), np.nan, np.float32), np.nan, verdict)
         match = np.einsum("ah,ch->ac", _unit(answer), _unit(context)).max(1)
         return cls(states, match, float(_unit(answer.mean(0)) @ _unit(context.mean(0))), verdict)
+
+
+def check_finite(values: np.ndarray) -> np.ndarray:
+    """A NaN compares as under every threshold, and so would read as clean."""
+    if not np.isfinite(values).all():
+        raise HalluspanError("the encoder gave a NaN or an infinity; try --device cpu, or download it again")
+    return values
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

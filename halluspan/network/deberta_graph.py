@@ -19,6 +19,7 @@ _WEIGHT_STEPS = 64
 _CONTRIB = "com.microsoft"
 
 Weights = Callable[[str], np.ndarray]
+Changes = Callable[[str], np.ndarray | float]
 
 
 def is_supported(config: Mapping[str, Any]) -> bool:
@@ -63,34 +64,31 @@ def build_graph(
 
     With `summary`, one more output starts with the first token's final state, for a classifier.
     """
-    graph = _Graph(config, weights, exact)
+    graph = Graph(config, weights, exact)
     states = [graph.norm("embeddings", "embeddings.LayerNorm")]
     depth = config["num_hidden_layers"] if summary else max(layers)
     for layer in range(depth):
         first_only = layer + 1 == depth and depth not in layers
-        states.append(graph.layer(states[-1], f"encoder.layer.{layer}", first_only))
+        states.append(graph.layer(states[-1], layer, (ints(0), ints(1)) if first_only else None))
     results = [states[layer] for layer in layers] + [graph.op("Identity", states[-1])] * summary
-    value = helper.make_tensor_value_info
-    inputs = [value("embeddings", TensorProto.FLOAT, ["tokens", config["hidden_size"]])]
-    inputs += [value(name, TensorProto.INT64, [None]) for name in position_inputs(config, 1)]
-    outputs = [value(name, TensorProto.FLOAT, None) for name in results]
-    return helper.make_model(
-        helper.make_graph(graph.nodes, "deberta", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)],
-        ir_version=9,
-    ).SerializeToString()
+    return graph.serialised(["embeddings"], list(position_inputs(config, 1)), results)
 
 
-def _ints(*values: int) -> np.ndarray:
+def ints(*values: int) -> np.ndarray:
     return np.array(values, np.int64)
 
 
-class _Graph:
-    def __init__(self, config: Mapping[str, Any], weights: Weights, exact: bool) -> None:
+class Graph:
+    """`changes` are added to the linear layers that they name, but not to the positions' projections."""
+
+    def __init__(
+        self, config: Mapping[str, Any], weights: Weights, exact: bool, changes: Changes = lambda name: 0.0
+    ) -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
-        self._weights, self._exact = weights, exact
+        self._weights, self._exact, self._changes = weights, exact, changes
         self._head_size = config["hidden_size"] // config["num_attention_heads"]
+        self.query_scale = np.float32((3 * self._head_size) ** -0.5)
         self._epsilon = config["layer_norm_eps"]
         table = weights("encoder.rel_embeddings.weight")
         table = (table - table.mean(1, keepdims=True)) / np.sqrt(table.var(1, keepdims=True) + self._epsilon)
@@ -113,36 +111,49 @@ class _Graph:
     def norm(self, x: str, name: str) -> str:
         return self.op("LayerNormalization", x, *self._pair(name), epsilon=self._epsilon)
 
-    def _linear(self, x: str, weight: np.ndarray, bias: np.ndarray) -> str:
+    def linear(self, x: str, weight: np.ndarray, bias: np.ndarray) -> str:
         if self._exact:
             return self.op("Gemm", x, weight, bias, transB=1)
-        blocks = self.op("Reshape", x, _ints(-1, _BLOCK))
-        x = self.op("Reshape", self.op("MatMul", blocks, _ROTATION), _ints(-1, weight.shape[1]))
+        blocks = self.op("Reshape", x, ints(-1, _BLOCK))
+        x = self.op("Reshape", self.op("MatMul", blocks, _ROTATION), ints(-1, weight.shape[1]))
         weight = (weight.reshape(-1, _BLOCK) @ _ROTATION).reshape(weight.shape)
         scales = np.maximum(abs(weight).max(1), 1e-12) / _WEIGHT_STEPS
         steps = np.rint(weight.T / scales).astype(np.int8)
-        peaks = self.op("Max", self.op("ReduceMax", self.op("Abs", x), _ints(1)), np.array(1e-12, np.float32))
+        peaks = self.op("Max", self.op("ReduceMax", self.op("Abs", x), ints(1)), np.array(1e-12, np.float32))
         product = self.op("DynamicQuantizeMatMul", self.op("Div", x, peaks), steps, scales, domain=_CONTRIB)
         return self.op("Add", self.op("Mul", product, peaks), bias)
 
     def _position_scores(self, x: str, table: np.ndarray, rows: str) -> str:
         """Score each token against every distance, then shift row i by i, so that column j is token j."""
         scores = self.op("Gemm", x, self.op("Gather", table, rows), transB=1)
-        flat = self.op("Slice", self.op("Reshape", scores, _ints(-1)), "skew_start", _ints(-1))
-        return self.op("Slice", self.op("Reshape", flat, "skew_shape"), _ints(0), "length", _ints(1))
+        flat = self.op("Slice", self.op("Reshape", scores, ints(-1)), "skew_start", ints(-1))
+        return self.op("Slice", self.op("Reshape", flat, "skew_shape"), ints(0), "length", ints(1))
 
-    def _attention(self, x: str, name: str) -> str:
-        to_query, to_key, to_value = (self._pair(f"{name}.{part}_proj") for part in ("query", "key", "value"))
-        scale = np.float32((3 * self._head_size) ** -0.5)
-        to_query = (to_query[0] * scale, to_query[1] * scale)
-        together = self._linear(x, *map(np.concatenate, zip(to_query, to_key, to_value, strict=True)))
-        query_table, key_table = (self._positions @ weight.T + bias for weight, bias in (to_query, to_key))
+    def _changed(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        weight, bias = self._pair(name)
+        return weight + self._changes(name), bias
+
+    def position_tables(self, layer: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each relative position as a query, already scaled, and as a key."""
+        name = f"encoder.layer.{layer}.attention.self"
+        to_query, to_key = (self._pair(f"{name}.{part}_proj") for part in ("query", "key"))
+        to_query = (to_query[0] * self.query_scale, to_query[1] * self.query_scale)
+        return self._positions @ to_query[0].T + to_query[1], self._positions @ to_key[0].T + to_key[1]
+
+    def _attention(self, x: str, layer: int) -> str:
+        name = f"encoder.layer.{layer}.attention.self"
+        to_query, to_key, to_value = (
+            self._changed(f"{name}.{part}_proj") for part in ("query", "key", "value")
+        )
+        to_query = (to_query[0] * self.query_scale, to_query[1] * self.query_scale)
+        together = self.linear(x, *map(np.concatenate, zip(to_query, to_key, to_value, strict=True)))
+        query_table, key_table = self.position_tables(layer)
         width, mixed = len(to_query[0]), []
         # Head by head, so that the scores stay in the CPU's cache.
         for start in range(0, width, self._head_size):
             head = slice(start, start + self._head_size)
             query, key, value = (
-                self.op("Slice", together, _ints(at + head.start), _ints(at + head.stop), _ints(1))
+                self.op("Slice", together, ints(at + head.start), ints(at + head.stop), ints(1))
                 for at in (0, width, 2 * width)
             )
             by_query = self._position_scores(query, key_table[:, head], "key_rows")
@@ -152,13 +163,25 @@ class _Graph:
         return self.op("Concat", *mixed, axis=1)
 
     def _residual(self, x: str, update: str, name: str) -> str:
-        added = self.op("Add", self._linear(update, *self._pair(f"{name}.dense")), x)
+        added = self.op("Add", self.linear(update, *self._changed(f"{name}.dense")), x)
         return self.norm(added, f"{name}.LayerNorm")
 
-    def layer(self, x: str, name: str, first_only: bool) -> str:
-        mixed = self._attention(x, f"{name}.attention.self")
-        if first_only:
-            x, mixed = (self.op("Slice", each, _ints(0), _ints(1)) for each in (x, mixed))
+    def layer(self, x: str, layer: int, rows: tuple[str | np.ndarray, str | np.ndarray] | None = None) -> str:
+        """With `rows`, only the tokens from one to the other are finished."""
+        name, mixed = f"encoder.layer.{layer}", self._attention(x, layer)
+        if rows:
+            x, mixed = (self.op("Slice", each, *rows) for each in (x, mixed))
         x = self._residual(x, mixed, f"{name}.attention.output")
-        inner = self.op("Gelu", self._linear(x, *self._pair(f"{name}.intermediate.dense")), domain=_CONTRIB)
+        inner = self.op("Gelu", self.linear(x, *self._changed(f"{name}.intermediate.dense")), domain=_CONTRIB)
         return self._residual(x, inner, f"{name}.output")
+
+    def serialised(self, matrices: Sequence[str], integers: Sequence[str], outputs: Sequence[str]) -> bytes:
+        value = helper.make_tensor_value_info
+        inputs = [value(name, TensorProto.FLOAT, ["tokens", None]) for name in matrices]
+        inputs += [value(name, TensorProto.INT64, [None]) for name in integers]
+        results = [value(name, TensorProto.FLOAT, None) for name in outputs]
+        return helper.make_model(
+            helper.make_graph(self.nodes, "deberta", inputs, results, self.constants),
+            opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)],
+            ir_version=9,
+        ).SerializeToString()

@@ -7,30 +7,30 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from halluspan.evidence.claims import Claims
+from halluspan.doc import Doc
 from halluspan.features.tracks import VERDICTS, Track, Tracks
-from halluspan.network.backbone import Backbone, Reading
+from halluspan.network.backbone import Backbone, Reading, check_finite
 from halluspan.network.head import Head
-from halluspan.network.passes import Pass
 from halluspan.network.spec import HEAD_FILE, EncoderSpec
+from halluspan.passes.sentences import Pass
 
 # Bounds memory: only this many passes' hidden states are held at once.
 _PASSES_AT_ONCE = 64
 
 
 class Encoder:
-    def __init__(self, spec: EncoderSpec, backbone: Backbone) -> None:
+    def __init__(self, spec: EncoderSpec, backbone: Backbone, pass_maker: str) -> None:
         self._backbone, self._reads_evidence = backbone, spec.reads_evidence
         self._head = Head.load(spec.folder / HEAD_FILE)
-        self._maker = spec.files.pass_maker()
+        self._maker = spec.files.pass_maker(pass_maker)
 
-    def tracks(self, answers: Sequence[Claims], checks_suffice: bool = False) -> list[Tracks]:
+    def tracks(self, answers: Sequence[Doc], checks_suffice: bool = False) -> list[Tracks]:
         """With `checks_suffice`, an answer that has evidence is read only against it."""
         passes = [
             (number, read)
-            for number, claims in enumerate(answers)
-            for read in self._maker.passes(claims)
-            if (self._reads_evidence if read.is_check else not (checks_suffice and claims.evidence))
+            for number, doc in enumerate(answers)
+            for read in self._maker.passes(doc)
+            if (self._reads_evidence if read.is_check else not (checks_suffice and doc.evidence))
         ]
         pieces: list[list[Tracks]] = [[] for _ in answers]
         for start in range(0, len(passes), _PASSES_AT_ONCE):
@@ -44,7 +44,7 @@ def pass_tracks(read: Pass, reading: Reading, head: Head) -> Tracks:
     context = "evidence" if read.is_check else "question"
     values: dict[str, Any] = {f"{context}_match": reading.match, f"{context}_similarity": reading.similarity}
     for output in head.outputs & ({"check", "fact"} if read.is_check else {"answer"}):
-        values[output] = head.probabilities(output, reading.states)
+        values[output] = check_finite(head.probabilities(output, reading.states))
     if read.is_check:
         values.update(zip(VERDICTS, softmax(reading.verdict), strict=True))
     return {

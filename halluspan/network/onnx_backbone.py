@@ -1,19 +1,15 @@
 """DeBERTa on a CPU, through ONNX Runtime."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import onnxruntime
-from safetensors import SafetensorError, safe_open
 from scipy.special import erf
 
 from halluspan.network.backbone import BackboneFiles, Reading
 from halluspan.network.deberta_graph import build_graph, position_inputs
-from halluspan.network.passes import Pass
-
-_MOST_THREADS = 16
+from halluspan.network.session import open_session, thread_count
+from halluspan.passes.sentences import Pass
 
 
 class OnnxBackbone:
@@ -21,33 +17,15 @@ class OnnxBackbone:
 
     def __init__(self, files: BackboneFiles, layers: Sequence[int], exact: bool = False) -> None:
         self._config, self._verdict_columns = files.config, files.verdict_columns
-        try:
-            self._file = safe_open(files.file("model.safetensors"), "numpy")
-        except SafetensorError as error:
-            raise files.unavailable(f"its model.safetensors is damaged: {error}") from error
-        self._prefix = "deberta." if "deberta.embeddings.LayerNorm.bias" in self._file.keys() else ""  # noqa: SIM118
-        self._embeddings = self._file.get_tensor(f"{self._prefix}embeddings.word_embeddings.weight")
+        weights = files.weights()
+        self._embeddings = weights.embeddings()
         if self._verdict_columns:
             names = ("pooler.dense.weight", "pooler.dense.bias", "classifier.weight", "classifier.bias")
-            self._classifier = [self._weight(name) for name in names]
-        graph = build_graph(
-            self._config,
-            lambda name: self._weight(self._prefix + name),
-            layers,
-            bool(self._verdict_columns),
-            exact,
+            self._classifier = list(map(weights, names))
+        self._session = open_session(
+            build_graph(self._config, weights, layers, bool(self._verdict_columns), exact)
         )
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        # A plan for each sequence length would make memory grow with the input.
-        options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        asked = os.environ.get("OMP_NUM_THREADS", "")
-        self._threads = int(asked) if asked.isdecimal() else min(cores, _MOST_THREADS)
-
-    def _weight(self, name: str) -> np.ndarray:
-        return self._file.get_tensor(name).astype(np.float32)
+        self._threads = thread_count()
 
     def read(self, passes: Sequence[Pass]) -> list[Reading]:
         with ThreadPoolExecutor(max(self._threads, 1)) as pool:

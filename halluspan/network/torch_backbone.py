@@ -9,7 +9,7 @@ import transformers
 from safetensors.torch import load_file
 
 from halluspan.network.backbone import BackboneFiles, Reading
-from halluspan.network.passes import Pass
+from halluspan.passes.sentences import Pass
 
 _TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 16384}
 

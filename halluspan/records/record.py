@@ -2,20 +2,17 @@
 
 import ast
 import json
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import date, time, timedelta
-from numbers import Number
 from pathlib import Path
 from typing import Any, TypeVar
-from uuid import UUID
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from halluspan.errors import HalluspanError
 from halluspan.records.generation import Generation, Logprob
+from halluspan.records.passages import is_blank, joined, passages_of
 from halluspan.records.rows import Row, check_encodable, read_rows
 
 ANSWER_FIELDS = ("model_output_text", "answer", "response")
@@ -52,13 +49,6 @@ class BadRecord:
 
     def to_dict(self) -> dict[str, Any]:
         return {"id": self.id, "error": self.error}
-
-
-def is_blank(value: Any) -> bool:
-    """Null, an empty cell, or the NaN that pandas puts in one."""
-    if isinstance(value, float):
-        return math.isnan(value)
-    return value is None or (isinstance(value, str) and not value.strip())
 
 
 def _spelled_value(text: str) -> Any:
@@ -106,32 +96,6 @@ def _text_field(fields: Mapping[str, Any], names: tuple[str, ...]) -> str | None
     return max(texts, default=None)
 
 
-def _flatten(value: Any) -> str:
-    """A tool's JSON as text that reads like prose, without its braces and quotes."""
-    if isinstance(value, Mapping) and isinstance(value.get("page_content"), str):
-        # A LangChain document, whose metadata is no evidence.
-        return value["page_content"]
-    if isinstance(value, Mapping):
-        return "; ".join(f"{str(key).replace('_', ' ')}: {_flatten(item)}" for key, item in value.items())
-    if isinstance(value, list | tuple):
-        nested = any(isinstance(item, Mapping | list | tuple) for item in value)
-        return ("\n" if nested else ", ").join(map(_flatten, value))
-    if value is None or isinstance(value, bool):
-        return json.dumps(value)
-    if not isinstance(value, str | Number | date | time | timedelta | UUID):
-        raise HalluspanError(f"evidence must be text, a list of passages or JSON, not {type(value).__name__}")
-    return str(value)
-
-
-def passages_of(evidence: Any) -> tuple[str, ...]:
-    items = evidence if isinstance(evidence, list | tuple) else [evidence]
-    try:
-        passages = [_flatten(item) for item in items if not is_blank(item)]
-    except RecursionError:
-        raise HalluspanError("the evidence is nested too deeply") from None
-    return tuple(passage for passage in passages if passage.strip())
-
-
 def _evidence(fields: Mapping[str, Any], from_cells: bool) -> tuple[str, ...]:
     values = [fields[name] for name in EVIDENCE_FIELDS if name in fields]
     if from_cells:
@@ -141,7 +105,7 @@ def _evidence(fields: Mapping[str, Any], from_cells: bool) -> tuple[str, ...]:
             new if '"' in old or "'" in old or new == [] else old
             for old, new in zip(values, spelled, strict=True)
         ]
-    return tuple(dict.fromkeys(passage for value in values for passage in passages_of(value)))
+    return joined(*map(passages_of, values))
 
 
 def _generation(fields: Mapping[str, Any]) -> Generation | None:
@@ -205,12 +169,12 @@ def read_evidence(path: Path | str) -> dict[str, tuple[str, ...]]:
         key = str(record_id(fields, ""))
         if not key or not any(name in fields for name in EVIDENCE_FIELDS):
             raise HalluspanError(f"{row.where}: an evidence row needs the fields id and evidence")
-        by_id[key] = by_id.get(key, ()) + _evidence(fields, row.from_cells)
+        by_id[key] = joined(by_id.get(key, ()), _evidence(fields, row.from_cells))
     return by_id
 
 
 def with_evidence(record: Record, passages: tuple[str, ...]) -> Record:
-    return replace(record, evidence=tuple(dict.fromkeys(record.evidence + passages)))
+    return replace(record, evidence=joined(record.evidence, passages))
 
 
 def row_of(record: Record) -> dict[str, Any]:

@@ -19,10 +19,14 @@ _OTHER_DIGIT = regex.compile(r"[^\D0-9]")
 _CITATION = regex.compile(r"\[\d{1,3}\]")
 
 _NUMBERS = r"\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,20}"
-_SOURCE = r"(?i:sources?|doc(?:ument)?s?|ref|passage|chunk|context|quelle|fuente|fonte|pp?\.|page)[ :#_]{0,3}"
-_ANY_CITATION = regex.compile(
-    rf"\[(?:\^|{_SOURCE})?{_NUMBERS}\]|\({_SOURCE}{_NUMBERS}\)|【[\d:]{{1,9}}(?:†[^】\n]{{0,80}})?】"
+SOURCE_WORD = (
+    r"(?i:sources?|doc(?:ument)?s?|ref|passage|chunk|context|quelle|fuente|fonte|pp?\.|page)[ :#_]{0,3}"
 )
+ANY_CITATION = regex.compile(
+    rf"\[(?:\^|{SOURCE_WORD})?{_NUMBERS}\]|\({SOURCE_WORD}{_NUMBERS}\)|【[\d:]{{1,9}}(?:†[^】\n]{{0,80}})?】"
+)
+_LIST_NUMBER = regex.compile(r"^[ \t]*\d{1,2}[.)](?=\s)", regex.MULTILINE)
+_UNSPACED_RUN = regex.compile(rf"{UNSPACED}+", regex.V1)
 
 
 class _Folding(dict[int, str]):
@@ -53,7 +57,16 @@ def without_citations(evidence: str) -> str:
 
 def hide_citations(answer: str, filler: str) -> str:
     """Overwrite every style of citation mark in place, so that offsets hold."""
-    return _ANY_CITATION.sub(lambda match: filler * len(match[0]), answer)
+    return ANY_CITATION.sub(lambda match: filler * len(match[0]), answer)
+
+
+def without_markers(answer: str) -> str:
+    """Turn citation marks and list numbers into punctuation of the same length: they claim nothing."""
+    return _LIST_NUMBER.sub(lambda match: "#" * len(match[0]), hide_citations(answer, "#"))
+
+
+def estimated_tokens(text: str) -> float:
+    return len(text) / 3.6 + 0.45 * sum(map(len, _UNSPACED_RUN.findall(text)))
 
 
 @lru_cache(maxsize=4096)

@@ -1,22 +1,14 @@
 """The numbers, quantities, months and weekdays that a text states, whatever their spelling or language."""
 
-import tomllib
-from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
-from pathlib import Path
-from typing import NamedTuple
+from functools import lru_cache
 
 import regex
 
-from halluspan.text.matching import fold, terms
+from halluspan.text.lexicon import HAN_DIGITS, Lexicon, Meaning
+from halluspan.text.matching import terms
 from halluspan.text.spans import Range
-from halluspan.text.words import SPACED_THOUSANDS, UNSPACED
 
-# Each edition adds a file. A model names the edition that it was trained with.
-_LEXICON_FILES = ("lexicon.toml", "lexicon-2.toml")
-NEWEST_LEXICON = len(_LEXICON_FILES)
-_HAN_DIGITS = dict(zip("〇一二三四五六七八九零两兩", [*range(10), 0, 2, 2], strict=True))
 _HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
 _LONGEST_NUMBER = 30
 _DATE_PART = regex.compile(r"(?<=\d[-/])\d\d?(?!\d)|\d\d?(?=[-/]\d|\s?月)")
@@ -28,14 +20,6 @@ _SHORT_YEAR = regex.compile(r"(?<=['’]|\d[-–/])\d\d(?!\d)|\d0(?:s|er|年代)
 _SIGN = regex.compile(r"(?<=(?<![\w)%])([-−+]))")
 _CURRENCIES = ("euro", "dollar")
 _OTHER_CURRENCY = regex.compile(r"(?i)\p{Sc}|gbp|pounds")
-
-
-class _Meaning(NamedTuple):
-    """`kind` is a table of the lexicon, or a unit's dimension."""
-
-    kind: str
-    size: float
-    ambiguous: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,71 +43,22 @@ class Value:
     may_be_short_year: bool = False
 
 
-class _Lexicon(NamedTuple):
-    """A pattern's group `mN` has the Nth meaning."""
-
-    meanings: list[_Meaning]
-    by_initial: dict[str, regex.Pattern[str]]
-    ambiguous: frozenset[str]
-    tokens: regex.Pattern[str]
-
-
-@cache
-def _lexicon(edition: int) -> _Lexicon:
-    ambiguous, entries = "", []
-    for name in _LEXICON_FILES[:edition]:
-        tables = tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
-        ambiguous, units = f"{ambiguous} {tables.pop('ambiguous', '')}", tables.pop("units")
-        entries += [
-            (kind, size, words) for kind, table in (tables | units).items() for size, words in table.items()
-        ]
-    by_initial = defaultdict(list)
-    for at, (*_, words) in enumerate(entries):
-        for word in fold(words).split():
-            by_initial[word.lstrip("\\")[0]].append(f"(?P<m{at}>{word})")
-    unspaced = {word for *_, each in entries for word in regex.findall(rf"(?V1)[{UNSPACED}ー]+", each)}
-    tokens = regex.compile(
-        rf"(?P<digits>{SPACED_THOUSANDS}(?:[.,]\d+)?|\d+(?:[.,٫٬]\d+)*)|(?=[{UNSPACED}ー])\L<unspaced>"
-        rf"|(?P<han>(?:(?!千[米克瓦万]|百[万分])[{''.join(_HAN_DIGITS)}十百千])+)"
-        rf"|[[\p{{L}}\p{{M}}]--{UNSPACED}]+|° ?[CF]|[^\s\-*]",
-        regex.V1,
-        unspaced=unspaced,
-    )
-    return _Lexicon(
-        [_Meaning(kind, float(size)) for kind, size, _ in entries],
-        {initial: regex.compile("|".join(words)) for initial, words in by_initial.items()},
-        frozenset(fold(ambiguous).split()),
-        tokens,
-    )
-
-
-@lru_cache(maxsize=50_000)
-def _meaning(word: str, edition: int) -> _Meaning | None:
-    meanings, by_initial, ambiguous, _ = _lexicon(edition)
-    folded = fold(word).replace(" ", "")
-    pattern = by_initial.get(folded[:1])
-    match = pattern.fullmatch(folded) if pattern else None
-    return (
-        meanings[int((match.lastgroup or "")[1:])]._replace(ambiguous=folded in ambiguous) if match else None
-    )
-
-
 def _han_amount(numeral: str) -> int:
     total = digits = 0
     for character in numeral:
         if character in _HAN_POWERS:
             total, digits = total + (digits or 1) * _HAN_POWERS[character], 0
         else:
-            digits = digits * 10 + _HAN_DIGITS[character]
+            digits = digits * 10 + HAN_DIGITS[character]
     return total + digits
 
 
 @lru_cache(maxsize=256)
-def find_values(text: str, edition: int = NEWEST_LEXICON) -> tuple[Value, ...]:
+def find_values(text: str, lexicon: Lexicon) -> tuple[Value, ...]:
     values: list[Value] = []
-    tokens = list(_lexicon(edition).tokens.finditer(text))
-    meanings = [None if token.lastgroup else _meaning(token[0], edition) for token in tokens]
-    prefixes = _read_prices(tokens, meanings) if edition > 1 else set()
+    tokens = list(lexicon.tokens.finditer(text))
+    meanings = [None if token.lastgroup else lexicon.meaning(token[0]) for token in tokens]
+    prefixes = _read_prices(tokens, meanings) if lexicon.prices else set()
     # The number that a word such as "million" or "km" would belong to.
     open_number = False
     for at, (token, meaning) in enumerate(zip(tokens, meanings, strict=True)):
@@ -161,18 +96,18 @@ def find_values(text: str, edition: int = NEWEST_LEXICON) -> tuple[Value, ...]:
     return tuple(values)
 
 
-def _currency(at: int, tokens: list[regex.Match[str]], meanings: list[_Meaning | None]) -> _Meaning | None:
+def _currency(at: int, tokens: list[regex.Match[str]], meanings: list[Meaning | None]) -> Meaning | None:
     meaning = meanings[at] if 0 <= at < len(meanings) else None
     is_money = meaning and (meaning.kind in _CURRENCIES or _OTHER_CURRENCY.fullmatch(tokens[at][0]))
     return meaning if is_money else None
 
 
-def _read_prices(tokens: list[regex.Match[str]], meanings: list[_Meaning | None]) -> set[int]:
+def _read_prices(tokens: list[regex.Match[str]], meanings: list[Meaning | None]) -> set[int]:
     """Make the "m" of "£5m" or "5 M€" a million, and find the signs that open a price, as in "2020 £5"."""
     prefixes = set()
     for at, token in enumerate(tokens):
         if token[0] in ("m", "M") and any(_currency(near, tokens, meanings) for near in (at - 2, at + 1)):
-            meanings[at] = _Meaning("magnitudes", 1e6)
+            meanings[at] = Meaning("magnitudes", 1e6)
         elif (
             token.lastgroup == "digits"
             and _currency(at - 1, tokens, meanings)
@@ -205,7 +140,7 @@ def _numerals(token: regex.Match[str]) -> list[Value]:
 
 
 def _is_confirmed(
-    meaning: _Meaning, at: int, tokens: list[regex.Match[str]], meanings: list[_Meaning | None]
+    meaning: Meaning, at: int, tokens: list[regex.Match[str]], meanings: list[Meaning | None]
 ) -> bool:
     if meaning.kind == "months":
         return any(token.lastgroup == "digits" for token in tokens[max(at - 2, 0) : at + 3])

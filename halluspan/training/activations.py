@@ -1,56 +1,111 @@
-"""A frozen backbone's readings, kept on disk, so that training and benchmarks pay for each pass once."""
+"""The networks' outputs, kept on disk, so that training and benchmarks pay for each pass once."""
 
 import hashlib
 import sqlite3
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from safetensors.numpy import load, save
 
 from halluspan.network.backbone import Backbone, Reading
-from halluspan.network.passes import Pass
+from halluspan.network.runtime import Runtime
 from halluspan.network.spec import EncoderSpec
+from halluspan.network.tuned import Adapter, Classifier
+from halluspan.passes.context import ContextPass
+from halluspan.passes.sentences import Pass
 
-_TABLE = "readings_v1"
+Item = TypeVar("Item")
+
+
+class _Store:
+    def __init__(self, path: Path, table: str) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._database, self._table = sqlite3.connect(path, timeout=600), table
+        self._database.execute("PRAGMA synchronous = NORMAL")
+        self._database.execute(f"CREATE TABLE IF NOT EXISTS {table} (key BLOB PRIMARY KEY, reading BLOB)")
+
+    def filled(
+        self, names: Sequence[str], items: Sequence[Item], make: Callable[[list[Item]], Iterable[bytes]]
+    ) -> list[bytes]:
+        """What is stored under each name, after making it of the name's item where there is none."""
+        keys = [hashlib.sha256(name.encode()).digest() for name in names]
+        found = {key: self._stored(key) for key in keys}
+        if missing := {key: item for key, item in zip(keys, items, strict=True) if found[key] is None}:
+            fresh = dict(zip(missing, make(list(missing.values())), strict=True))
+            with self._database:
+                self._database.executemany(
+                    f"INSERT OR REPLACE INTO {self._table} VALUES (?, ?)", fresh.items()
+                )
+            found |= fresh
+        return [found[key] or b"" for key in keys]
+
+    def _stored(self, key: bytes) -> bytes | None:
+        row = self._database.execute(f"SELECT reading FROM {self._table} WHERE key = ?", (key,)).fetchone()
+        return row and row[0]
 
 
 class CachedBackbone:
     """`identity` names everything besides the tokens that a reading depends on."""
 
     def __init__(self, open_backbone: Callable[[], Backbone], identity: str, path: Path) -> None:
-        self._backbone, self._identity = cache(open_backbone), identity
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._database = sqlite3.connect(path, timeout=600)
-        self._database.execute("PRAGMA synchronous = NORMAL")
-        self._database.execute(f"CREATE TABLE IF NOT EXISTS {_TABLE} (key BLOB PRIMARY KEY, reading BLOB)")
+        self._backbone, self._identity, self._store = (
+            cache(open_backbone),
+            identity,
+            _Store(path, "readings_v1"),
+        )
 
     def read(self, passes: Sequence[Pass]) -> list[Reading]:
-        keys = [hashlib.sha256(f"{self._identity} {p.first} {p.ids}".encode()).digest() for p in passes]
-        found = {key: self._stored(key) for key in keys}
-        if missing := {key: read for key, read in zip(keys, passes, strict=True) if found[key] is None}:
-            readings = self._backbone().read(list(missing.values()))
-            fresh = {key: _packed(reading) for key, reading in zip(missing, readings, strict=True)}
-            with self._database:
-                self._database.executemany(f"INSERT OR REPLACE INTO {_TABLE} VALUES (?, ?)", fresh.items())
-            found |= fresh
-        return [_unpacked(found[key] or b"") for key in keys]
-
-    def _stored(self, key: bytes) -> bytes | None:
-        row = self._database.execute(f"SELECT reading FROM {_TABLE} WHERE key = ?", (key,)).fetchone()
-        return row and row[0]
+        names = [f"{self._identity} {read.first} {read.ids}" for read in passes]
+        blobs = self._store.filled(
+            names, passes, lambda missing: map(_packed, self._backbone().read(missing))
+        )
+        return list(map(_unpacked, blobs))
 
 
-def cached_backbone(spec: EncoderSpec, path: Path) -> Backbone:
-    """The spec's backbone behind the cache at `path`. A fine-tuned one is not cached."""
-    if spec.tuned:
-        return spec.open_backbone()
+class _CachedClassifier:
+    def __init__(self, open_classifier: Callable[[], Classifier], identity: str, path: Path) -> None:
+        self._classifier, self._identity, self._store = (
+            cache(open_classifier),
+            identity,
+            _Store(path, "logits_v1"),
+        )
+
+    def logits(self, passes: Sequence[ContextPass]) -> list[np.ndarray]:
+        names = [f"{self._identity} {read.ids.tolist()} {read.hints.tolist()}" for read in passes]
+        blobs = self._store.filled(
+            names,
+            passes,
+            lambda missing: (save({"logits": each}) for each in self._classifier().logits(missing)),
+        )
+        return [load(blob)["logits"] for blob in blobs]
+
+
+def _backbone_identity(spec: EncoderSpec | Adapter) -> str:
     local = Path(spec.backbone)
     changed = max(file.stat().st_mtime_ns for file in local.iterdir()) if local.is_dir() else None
-    return CachedBackbone(
-        spec.open_backbone, f"{spec.backbone} {spec.revision or changed} {spec.layers} {spec.runtime()}", path
-    )
+    return f"{spec.backbone} {spec.revision or changed} {spec.layers}"
+
+
+class CachingRuntime(Runtime):
+    """Gives the same results, and keeps them at `path`. A key holds the pass itself, so none goes stale."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+
+    def open_backbone(self, spec: EncoderSpec) -> Backbone:
+        opening = partial(super().open_backbone, spec)
+        if spec.tuned:
+            return opening()
+        return CachedBackbone(opening, f"{_backbone_identity(spec)} {self.engine(spec)}", self._path)
+
+    def classifier(self, adapter: Adapter) -> Classifier:
+        weights = hashlib.sha256(adapter.path.read_bytes()).hexdigest()
+        identity = f"{_backbone_identity(adapter)} {weights} {self.device}"
+        return _CachedClassifier(partial(super().classifier, adapter), identity, self._path)
 
 
 def _packed(reading: Reading) -> bytes:

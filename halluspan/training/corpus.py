@@ -9,8 +9,9 @@ from typing import Annotated, Literal
 import typer
 
 from halluspan.console import note, progress
+from halluspan.doc import Doc
 from halluspan.errors import HalluspanError
-from halluspan.evidence.claims import Claims
+from halluspan.pipeline import annotator_pipeline
 from halluspan.records.labels import Labels, labels_of
 from halluspan.records.record import Record, read_good_records, record_of
 from halluspan.records.rows import read_rows
@@ -28,14 +29,14 @@ ExtraWeightOption = Annotated[float, typer.Option(min=0, help="The weight of a r
 
 @dataclass(frozen=True)
 class LabelledRow:
-    claims: Claims
+    doc: Doc
     labels: Labels
     source: Source
     weight: float = 1.0
 
     @property
     def record(self) -> Record:
-        return self.claims.record
+        return self.doc.record
 
     @property
     def key(self) -> str:
@@ -58,7 +59,7 @@ def labelled_rows(records: Iterable[Record], source: Source, weight: float = 1.0
             check_stamp(dict(record.fields), "synthetic-pairs", 1, record.where)
             weight = record.fields["weight"]
         if record.answer.strip():
-            rows.append(LabelledRow(Claims.of(record), labels, source, weight))
+            rows.append(LabelledRow(annotator_pipeline().doc(record), labels, source, weight))
     return rows
 
 

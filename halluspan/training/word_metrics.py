@@ -11,7 +11,7 @@ from halluspan.training.metrics import classification, score_items
 
 
 def wrong_words(row: LabelledRow) -> np.ndarray:
-    return pool_mean(row.labels.hard.astype(float), row.claims.words) >= 0.5
+    return pool_mean(row.labels.hard.astype(float), row.doc.words) >= 0.5
 
 
 def word_metrics(
@@ -21,7 +21,7 @@ def word_metrics(
     truth = np.concatenate([wrong_words(row) for row in rows])
     marked = np.concatenate([decoding.marked(each) for each in probs])
     predicted = [
-        decoding.labels(row.claims.words, each, len(row.record.answer))
+        decoding.labels(row.doc.words, each, len(row.record.answer))
         for row, each in zip(rows, probs, strict=True)
     ]
     scores = score_items([row.record.lang for row in rows], [row.labels for row in rows], predicted)

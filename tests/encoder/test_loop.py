@@ -20,7 +20,7 @@ def train(tiny_bert, sample_rows, tmp_path):
     def run(name="run", measure=lambda *_: {}, dev=None, **given):
         given = {"depth": Depth.whole, "epochs": 3, "learning_rate": 3e-3, "warmup_steps": 2} | given
         settings, files = choose_settings(None, False, **given), BackboneFiles(str(tiny_bert))
-        examples = make_examples(sample_rows[:12], files.pass_maker(), settings)
+        examples = make_examples(sample_rows[:12], files.pass_maker("sentences.v1"), settings)
         if settings.depth is Depth.frozen:
             attach_readings(examples, TorchBackbone(load_pretrained(files), files, settings.layers(2)))
         classifier = TokenClassifier(files, settings, examples)

@@ -5,9 +5,9 @@ import pandas as pd
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from halluspan.evidence.claims import Claims
 from halluspan.features.table import GROUPS, word_columns
 from halluspan.features.windows import windowed
+from halluspan.pipeline import annotator_pipeline
 from halluspan.records.generation import Generation
 from halluspan.records.record import Record
 
@@ -16,7 +16,7 @@ RECORD = Record(1, "It opened in 1958.", "When was it opened?", ("The bridge ope
 
 
 def columns_of(record):
-    return word_columns(Claims.of(record), {}, GROUPS, 2)
+    return word_columns(annotator_pipeline().doc(record), {}, GROUPS, 2)
 
 
 @given(st.lists(st.integers(-9, 9).map(float) | st.just(np.nan), min_size=1, max_size=12), st.integers(1, 4))
@@ -70,6 +70,9 @@ def test_list_numbers_and_citation_marks_are_not_quantities():
 @given(st.sets(st.sampled_from(sorted(columns_of(RECORD))), min_size=1, max_size=3))
 @example({"shape.number", "shape.number.lag1", "evidence.fuzzy.lead1"})
 def test_asking_for_a_few_columns_changes_none_of_them(needed):
-    everything, few = columns_of(RECORD), word_columns(Claims.of(RECORD), {}, GROUPS, 2, needed)
+    everything, few = (
+        columns_of(RECORD),
+        word_columns(annotator_pipeline().doc(RECORD), {}, GROUPS, 2, needed),
+    )
     for name in needed:
         np.testing.assert_array_equal(few[name], everything[name], err_msg=name)

@@ -1,18 +1,18 @@
 import pytest
+from halluspan.features.values import value_signals
 from hypothesis import given
 from hypothesis import strategies as st
 
-from halluspan.evidence.claims import Claims
-from halluspan.features.values import value_signals
+from halluspan.pipeline import annotator_pipeline
 from halluspan.records.record import Record
 from halluspan.text.values import NEWEST_LEXICON, find_values
 
 
 def disputed(answer, evidence, question="", lexicon=NEWEST_LEXICON):
-    claims = Claims.of(Record(1, answer, question, (evidence,)))
+    doc = annotator_pipeline().doc(Record(1, answer, question, (evidence,)))
     return {
-        name: "".join(answer[start:end] for start, end in claims.words[flags > 0])
-        for name, flags in value_signals(claims, lexicon).items()
+        name: "".join(answer[start:end] for start, end in doc.words[flags > 0])
+        for name, flags in value_signals(doc, lexicon).items()
         if name.startswith("other") and flags.any()
     }
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from halluspan.errors import HalluspanError
-from halluspan.evidence.claims import Claims
 from halluspan.network.backbone import BackboneFiles
 from halluspan.network.onnx_backbone import OnnxBackbone
 from halluspan.network.torch_backbone import TorchBackbone, load_pretrained
+from halluspan.pipeline import annotator_pipeline
 from halluspan.records.record import Record
 from halluspan.training.activations import CachedBackbone
 
@@ -21,11 +21,11 @@ def files(tiny_deberta):
 
 @pytest.fixture(scope="module")
 def passes(files, sample_rows):
-    maker = files.pass_maker()
+    maker = files.pass_maker("sentences.v1")
     return [
         read
-        for claims in (Claims.of(Record(1, "a")), *(row.claims for row in sample_rows[:6]))
-        for read in maker.passes(claims)
+        for doc in (annotator_pipeline().doc(Record(1, "a")), *(row.doc for row in sample_rows[:6]))
+        for read in maker.passes(doc)
     ]
 
 
@@ -46,7 +46,7 @@ def test_int8_stays_close_and_ignores_its_batch(files, passes):
 
 
 def test_windows_cover_every_token_once_however_long_the_context(tiny_bert):
-    passes = BackboneFiles(str(tiny_bert)).pass_maker().passes(Claims.of(LONG))
+    passes = BackboneFiles(str(tiny_bert)).pass_maker("sentences.v1").passes(annotator_pipeline().doc(LONG))
     assert max(len(read.ids) for read in passes) <= 96
     for is_check in (False, True):
         ranges = np.concatenate([read.ranges[read.own] for read in passes if read.is_check == is_check])
@@ -54,7 +54,11 @@ def test_windows_cover_every_token_once_however_long_the_context(tiny_bert):
 
 
 def test_a_special_token_in_the_answer_stays_text(tiny_bert):
-    (read,) = BackboneFiles(str(tiny_bert)).pass_maker().passes(Claims.of(Record(1, "a [SEP] a")))
+    (read,) = (
+        BackboneFiles(str(tiny_bert))
+        .pass_maker("sentences.v1")
+        .passes(annotator_pipeline().doc(Record(1, "a [SEP] a")))
+    )
     assert read.ids.count(3) == 2
 
 
@@ -67,4 +71,4 @@ def test_cached_readings_equal_fresh_ones_and_need_no_backbone(files, passes, tm
 
 def test_a_missing_backbone_names_the_model_that_needs_none(tmp_path):
     with pytest.raises(HalluspanError, match="--model fast"):
-        BackboneFiles(str(tmp_path)).pass_maker()
+        BackboneFiles(str(tmp_path)).pass_maker("sentences.v1")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from halluspan.evidence.claims import Claims
-from halluspan.features.shape import without_markers
-from halluspan.features.windows import Columns
-from halluspan.text.matching import without_citations
+from halluspan.components import component
+from halluspan.doc import Doc
+from halluspan.text.lexicon import Lexicon
+from halluspan.text.matching import without_citations, without_markers
 from halluspan.text.spans import Range, pool
-from halluspan.text.values import NEWEST_LEXICON, Value, find_values
+from halluspan.text.values import Value, find_values
 
 _SIGNALS = ("confirmed", "near", "other_digits", "other_words", "other_unit", "other_date")
 _QUESTION_CHARS = 2000
@@ -66,20 +66,21 @@ def _judge_date(claim: Value, facts: Sequence[Value]) -> tuple[str, Range]:
     return "confirmed" if claim.amount in rivals else "other_date" if rivals else "near", claim.place
 
 
-def value_signals(claims: Claims, lexicon: int = NEWEST_LEXICON) -> Columns:
+@component("value_reader", "values.v1")
+def value_signals(doc: Doc, lexicon: Lexicon) -> dict[str, np.ndarray]:
     """Whether each word is part of a value with each verdict. A value from the question counts as near."""
-    if claims.evidence is None:
-        return {name: np.full(len(claims.words), np.nan) for name in _SIGNALS}
+    if doc.evidence is None:
+        return {name: np.full(len(doc.words), np.nan) for name in _SIGNALS}
     answer, asked = (
-        without_markers(claims.record.answer),
-        find_values(claims.record.question[-_QUESTION_CHARS:], lexicon),
+        without_markers(doc.record.answer),
+        find_values(doc.record.question[-_QUESTION_CHARS:], lexicon),
     )
     marks = {name: np.zeros(len(answer)) for name in _SIGNALS}
-    for (offset, end), selection in zip(claims.sentences, claims.selections, strict=True):
+    for (offset, end, *_), selection in zip(doc.claims, doc.selections, strict=True):
         for claim in find_values(answer[offset:end], lexicon):
             judge = _judge_date if claim.kind in ("months", "weekdays") else _judge_number
             verdict, (first, last) = judge(claim, find_values(without_citations(selection.text), lexicon))
             if verdict in ("other_digits", "other_words") and judge(claim, asked)[0] == "confirmed":
                 verdict = "near"
             marks[verdict][offset + first : offset + last] = 1
-    return {name: pool(np.maximum, values, claims.words) for name, values in marks.items()}
+    return {name: pool(np.maximum, values, doc.words) for name, values in marks.items()}

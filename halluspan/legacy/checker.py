@@ -1,13 +1,13 @@
-"""The model for real use: is each sentence supported by its evidence, and if not, which words are wrong."""
+"""The checker of format 1 and 2: is each sentence supported by its evidence, and if not, which words are wrong."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
-from halluspan.features.sentences import sentence_columns
 from halluspan.features.table import as_matrix
 from halluspan.features.windows import Columns, opens_sentence, per_sentence
+from halluspan.legacy.sentence_features import sentence_columns
 from halluspan.model.calibration import Calibration
 from halluspan.model.decoding import within_neighbours
 from halluspan.model.trees import Trees

@@ -1,13 +1,13 @@
-"""The one tokenising function: an answer to the token sequences that the encoder reads."""
+"""Passes over the whole answer, and one for each sentence beside the evidence chosen for it."""
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from halluspan.evidence.claims import Claims
+from halluspan.components import component
+from halluspan.doc import Doc
 from halluspan.text.matching import ascii_digits, hide_citations, without_citations
 from halluspan.text.questions import is_open_question
 
@@ -43,13 +43,10 @@ class Pass:
         return slice(self.first, self.first + len(self.ranges))
 
 
+@component("pass_maker", "sentences.v1")
 class PassMaker:
-    def __init__(self, tokenizer_file: Path, longest: int) -> None:
-        self._tokenizer = Tokenizer.from_file(str(tokenizer_file))
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
-        # A literal "[SEP]" in a user's text stays text.
-        self._tokenizer.encode_special_tokens = True
+    def __init__(self, tokenizer: Tokenizer, longest: int) -> None:
+        self._tokenizer = tokenizer
         self._template = self._tokenizer.encode("a", "a")
         self._room = longest - sum(self._template.special_tokens_mask)
         self._window = min(_LONGEST_WINDOW, self._room // 2)
@@ -58,16 +55,16 @@ class PassMaker:
         plain = _NOISE.sub(" ", _MARKDOWN.sub("", without_citations(ascii_digits(text))))
         return self._tokenizer.encode(" ".join(plain.split()), add_special_tokens=False).ids
 
-    def passes(self, claims: Claims) -> list[Pass]:
+    def passes(self, doc: Doc) -> list[Pass]:
         """Overlapping windows over the whole answer, then one check of each sentence against its evidence."""
-        answer = hide_citations(ascii_digits(claims.record.answer), " ")
+        answer = hide_citations(ascii_digits(doc.record.answer), " ")
         answer = _NOISE.sub(lambda match: " " * len(match[0]), answer)
-        question = self._ids(claims.record.question)[-min(QUESTION_TOKENS, self._room // 4) :]
+        question = self._ids(doc.record.question)[-min(QUESTION_TOKENS, self._room // 4) :]
         passes = self._windows(question, answer, 0, None)
         # In a premise, the NLI model takes a yes-or-no question for a statement of fact.
-        question = question if is_open_question(claims.record.question) else []
-        for number, selection in enumerate(claims.selections):
-            start, end = claims.sentences[number]
+        question = question if is_open_question(doc.record.question) else []
+        for number, selection in enumerate(doc.selections):
+            start, end = doc.claims[number][:2]
             passes += self._windows(question + self._ids(selection.text), answer[start:end], start, number)
         return passes
 

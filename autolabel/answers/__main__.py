@@ -1,0 +1,70 @@
+"""python -m autolabel.answers"""
+
+import json
+from collections.abc import Iterator
+from hashlib import sha256
+from itertools import islice
+from pathlib import Path
+from random import Random
+from typing import Annotated, Any
+
+import typer
+
+from autolabel.answers.listings import listings
+from autolabel.answers.templates import fallible_slots, filled
+from halluspan.console import note, run
+from halluspan.storage import stamp, write_jsonl
+from halluspan.training.real_answers import real_answers
+from halluspan.training.workspace import DataOption, RunsOption, Workspace
+
+Item = dict[str, Any]
+_WRITTEN = Path(__file__).with_name("written")
+# The share of an answer's slots that are wrong in each of its versions. Most of every answer stays right.
+_WRONG_SHARES = (0.0, 0.2, 0.35, 0.2)
+
+
+def written(data: Path) -> Iterator[Item]:
+    """An answer on a public source holds only that source's name, and is left out where the set is missing."""
+    present = (name for name in ("ragtruth", "bump") if (data / name).is_dir())
+    public = {record.fields["source"]: record for name in present for record in real_answers(data, name)}
+    for path in sorted(_WRITTEN.glob("*.jsonl")):
+        with path.open(encoding="utf-8") as file:
+            for number, item in enumerate(map(json.loads, file), 1):
+                name = f"{path.stem}-{number}"
+                if "source" not in item:
+                    yield item | {"id": name, "source": name, "task": "written"}
+                elif record := public.get(item["source"]):
+                    given = {"question": record.question, "evidence": record.fields["evidence"]}
+                    yield item | given | {"id": name, "task": "rewritten"}
+
+
+def versions(item: Item, shares: tuple[float, ...]) -> Iterator[Item]:
+    """Seeded by the item alone, so that a new item changes no other. Each slot is wrong once before any twice."""
+    random = Random(sha256(item["answer"].encode()).digest())
+    slots = fallible_slots(item["answer"])
+    random.shuffle(slots)
+    for number, share in enumerate(shares):
+        count = max(round(share * len(slots)), share > 0)
+        labelled = filled(item["answer"], slots[:count], random)
+        yield stamp("generated-answers", 1) | item | labelled | {"id": f"{item['id']}-{number}"}
+        slots = slots[count:] + slots[:count]
+
+
+def main(
+    data: DataOption = None,
+    runs: RunsOption = None,
+    count: Annotated[int, typer.Option("--listings", min=0, help="How many listings to generate.")] = 1500,
+    seed: Annotated[int, typer.Option(help="The same seed and data give the same file.")] = 0,
+) -> None:
+    """Write RUNS/answers.jsonl: whole answers for the support judge to learn from."""
+    workspace, random = Workspace.open(data, runs), Random(seed)
+    rows = [row for item in written(workspace.data) for row in versions(item, _WRONG_SHARES)]
+    for number, item in enumerate(islice(listings(random), count)):
+        named = item | {"id": f"listing-{number}", "source": f"listing-{number}", "task": "listings"}
+        rows += versions(named, (random.choice(_WRONG_SHARES),))
+    write_jsonl(workspace.runs / "answers.jsonl", rows)
+    note(f"Wrote {len(rows)} answers to {workspace.runs / 'answers.jsonl'}.")
+
+
+if __name__ == "__main__":
+    run(main)

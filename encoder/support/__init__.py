@@ -1,0 +1,1 @@
+"""Tuning the backbone for the support judge."""

@@ -1,0 +1,162 @@
+"""Training the adapter over a list of examples, with a checkpoint every few steps."""
+
+import json
+import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+from encoder.settings import Precision
+from encoder.support.examples import Example, loss_of
+from encoder.support.int8 import int8_linears
+from halluspan.console import note
+from halluspan.errors import HalluspanError
+from halluspan.network.session import thread_count
+from halluspan.network.tuned import OUTPUTS, Adapter
+from halluspan.network.tuned_torch import DENSE, PROJECTIONS, Network
+from halluspan.passes.context import HINTS
+from halluspan.storage import atomic_file, check_stamp, stamp
+
+Weights = dict[str, torch.Tensor]
+_KIND, _VERSION = "adapter-checkpoint", 1
+_HIDDEN = 128
+_STEPS_PER_CHECKPOINT = 20
+_FP16_LOSS_SCALE = 256.0
+# What starts from nothing must move faster than what the rate is for.
+_RATE_FACTORS = {"up": 3.0, "hints": 6.0, "out": 4.0, "bias": 4.0}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The rate rises over `warmup_steps`, and falls to nothing over the last `decay` of the steps."""
+
+    rate: float
+    passes_per_step: int
+    warmup_steps: int
+    decay: float
+    weight_decay: float
+
+    def factor(self, step: int, steps: int) -> float:
+        return min((step + 1) / (self.warmup_steps + 1), 1.0, (steps - step) / max(self.decay * steps, 1))
+
+
+def first_weights(adapter: Adapter, rank: int, seed: int) -> Weights:
+    random, stored = torch.Generator().manual_seed(seed), adapter.files.weights()
+    width = adapter.files.config["hidden_size"]
+
+    def drawn(rows: int, columns: int) -> torch.Tensor:
+        return (2 * torch.rand(rows, columns, generator=random) - 1) / columns**0.5
+
+    weights = {
+        "hints": torch.zeros(len(HINTS), width),
+        "head.hints": torch.zeros(len(HINTS), _HIDDEN),
+        "head.hidden": drawn(_HIDDEN, width),
+        "head.out": drawn(len(OUTPUTS), _HIDDEN),
+        "head.bias": torch.tensor([-2.0, 0.0, -2.0]),
+    }
+    for layer in range(adapter.frozen_layers, adapter.layers):
+        for name in (f"encoder.layer.{layer}.{part}" for part in (*PROJECTIONS, *DENSE)):
+            rows, columns = stored(f"{name}.weight").shape
+            weights |= {f"{name}.up": torch.zeros(rows, rank), f"{name}.down": drawn(rank, columns)}
+    return weights
+
+
+class Trainer:
+    """On a CPU each core takes a pass of its own, which wastes less than sharing one pass among them."""
+
+    def __init__(self, adapter: Adapter, precision: Precision) -> None:
+        self._device = device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.precision = precision.value if precision is not Precision.auto else _best_precision(device)
+        self._network = Network(adapter, device, int8_linears(adapter) if self.precision == "int8" else None)
+        self._threads = thread_count() if device == "cpu" else 1
+
+    def _gradients(self, example: Example, weights: Weights) -> tuple[float, Sequence[torch.Tensor]]:
+        half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.precision)
+        with torch.autocast(self._device, half, enabled=half is not None):
+            logits = self._network.logits(example.read, weights)
+        loss, scale = loss_of(example, logits), _FP16_LOSS_SCALE if self.precision == "fp16" else 1.0
+        return loss.item(), [
+            each / scale for each in torch.autograd.grad(loss * scale, list(weights.values()))
+        ]
+
+    def train(
+        self, start: Weights, examples: Sequence[Example], schedule: Schedule, checkpoint: Path
+    ) -> Weights:
+        weights = {name: each.to(self._device, copy=True).requires_grad_() for name, each in start.items()}
+        groups = [
+            {"params": [each], "factor": _RATE_FACTORS.get(name.rpartition(".")[2], 1.0)}
+            for name, each in weights.items()
+        ]
+        optimizer = torch.optim.AdamW(
+            groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True
+        )
+        losses = _restore(checkpoint, weights, optimizer)
+        size, steps = schedule.passes_per_step, math.ceil(len(examples) / schedule.passes_per_step)
+        _use_one_core()
+        with ThreadPoolExecutor(self._threads, initializer=_use_one_core) as pool:
+            for step in range(len(losses), steps):
+                # Longest first, so that the cores finish together.
+                batch = sorted(
+                    examples[step * size : (step + 1) * size], key=lambda each: -len(each.read.ids)
+                )
+                values, gradients = zip(
+                    *pool.map(lambda each: self._gradients(each, weights), batch), strict=True
+                )
+                for weight, parts in zip(weights.values(), zip(*gradients, strict=True), strict=True):
+                    weight.grad = sum(parts) / size
+                if not torch.nn.utils.clip_grad_norm_(weights.values(), 1.0).isfinite():
+                    raise HalluspanError(
+                        f"the loss or its gradient is not finite at step {step + 1}; try --precision fp32"
+                    )
+                for group in optimizer.param_groups:
+                    group["lr"] = schedule.rate * group["factor"] * schedule.factor(step, steps)
+                optimizer.step()
+                losses.append(float(np.mean(values)))
+                if len(losses) % _STEPS_PER_CHECKPOINT == 0 or len(losses) == steps:
+                    _save(checkpoint, weights, optimizer, losses)
+                    note(f"step {len(losses)}/{steps}: loss {np.mean(losses[-_STEPS_PER_CHECKPOINT:]):.3f}")
+        return {name: each.detach().cpu() for name, each in weights.items()}
+
+
+def _use_one_core() -> None:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+
+
+def _best_precision(device: str) -> str:
+    if device == "cuda":
+        # mDeBERTa is reported to overflow when trained in fp16.
+        return "bf16" if torch.cuda.is_bf16_supported() else "fp16"
+    return "bf16" if torch.cpu._is_avx512_bf16_supported() else "int8"
+
+
+def _save(path: Path, weights: Weights, optimizer: torch.optim.Optimizer, losses: list[float]) -> None:
+    tensors = {f"now/{name}": weight.detach() for name, weight in weights.items()}
+    tensors |= {
+        f"{key}/{name}": value
+        for name, each in weights.items()
+        for key, value in optimizer.state[each].items()
+    }
+    with atomic_file(path) as scratch:
+        save_file(tensors, scratch, {"notes": json.dumps(stamp(_KIND, _VERSION) | {"losses": losses})})
+
+
+def _restore(path: Path, weights: Weights, optimizer: torch.optim.Optimizer) -> list[float]:
+    if not path.exists():
+        return []
+    with safe_open(path, "pt") as file:
+        notes = json.loads(file.metadata()["notes"])
+    check_stamp(notes, _KIND, _VERSION, path)
+    for stored_name, value in load_file(path).items():
+        key, name = stored_name.split("/")
+        if key == "now":
+            weights[name].data.copy_(value)
+        else:
+            optimizer.state[weights[name]][key] = value.to(weights[name].device, copy=True)
+    return notes["losses"]

@@ -1,0 +1,89 @@
+"""One tuning run: a recipe's stages in turn, each going on from the one before."""
+
+from collections import Counter
+from itertools import cycle, islice
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from safetensors.torch import save
+
+from encoder.settings import Precision
+from encoder.support.examples import examples_of
+from encoder.support.loop import Schedule, Trainer, Weights, first_weights
+from encoder.support.recipe import Recipe
+from halluspan.console import note, progress
+from halluspan.errors import HalluspanError
+from halluspan.network import deberta_graph
+from halluspan.network.backbone import BackboneFiles
+from halluspan.network.tuned import ADAPTER_FILE, Adapter
+from halluspan.pipeline import support_pipeline
+from halluspan.storage import MANIFEST, atomic_folder, check_replaceable, write_manifest
+from halluspan.training.adapter_folder import KIND, VERSION, AdapterFolder
+from halluspan.training.mix import digest_of, rows_of
+from halluspan.training.workspace import Workspace
+
+# A small set is read at most this often, whatever the recipe asks.
+_MOST_EPOCHS = 2
+
+
+def _adapter(files: BackboneFiles, recipe: Recipe, folder: Path) -> Adapter:
+    if not deberta_graph.is_supported(files.config):
+        raise HalluspanError(f"--judge support needs a DeBERTa-v3 backbone, and {files.name} is none")
+    if not recipe.frozen_layers < recipe.layers <= (most := files.config["num_hidden_layers"]):
+        raise HalluspanError(f"the recipe needs frozen_layers < layers <= {most}, the backbone's number")
+    backbone = files.name, files.pinned_revision(), files.signature
+    return Adapter(folder / ADAPTER_FILE, *backbone, recipe.frozen_layers, recipe.layers)
+
+
+def tune(
+    workspace: Workspace, files: BackboneFiles, recipe: Recipe, precision: Precision, output: Path
+) -> None:
+    """Each stage has a checkpoint of its own, so a change to a later stage does not repeat an earlier one."""
+    check_replaceable(output, KIND)
+    adapter, pipeline = _adapter(files, recipe, output), support_pipeline()
+    described = adapter.entry()
+    fixed = described, recipe.model_dump(exclude={"stages"}), pipeline.versions, precision
+    taken: Counter[str] = Counter()
+    plans, stamp = [], ""
+    for stage in recipe.stages:
+        rows = []
+        for name, count in stage.rows.items():
+            usable = rows_of(workspace, name, held_out=False)
+            chosen = list(
+                islice(cycle(usable), taken[name], min(taken[name] + count, _MOST_EPOCHS * len(usable)))
+            )
+            rows += [(name, record) for record in chosen]
+            taken[name] += len(chosen)
+        stamp = digest_of([record for _, record in rows], stamp, fixed, stage)
+        plans.append((stage, rows, workspace.runs / "checkpoints" / f"{stamp}.safetensors"))
+    if (output / MANIFEST).exists() and AdapterFolder.load(output).manifest["fingerprint"] == stamp:
+        note(f"{output} is up to date.")
+        return
+    trainer, maker = Trainer(adapter, precision), files.pass_maker(pipeline.pass_maker)
+    weights = first_weights(adapter, recipe.rank, recipe.seed)
+    for number, (stage, rows, checkpoint) in enumerate(plans, 1):
+        examples = []
+        for name, record in progress(rows, "Making passes"):
+            doc = pipeline.doc(record)
+            examples += examples_of(doc, maker.passes(doc, recipe.evidence_tokens.get(name)))
+        Random(recipe.seed).shuffle(examples)
+        tokens = sum(len(example.read.ids) for example in examples)
+        note(f"Stage {number}: {len(examples)} passes, {tokens:,} tokens, in {trainer.precision}.")
+        schedule = Schedule(
+            stage.rate, recipe.passes_per_step, recipe.warmup_steps, stage.decay, recipe.weight_decay
+        )
+        weights = trainer.train(weights, examples, schedule, checkpoint)
+    history = {"recipe": recipe.model_dump(), "precision": trainer.precision, "rows": taken}
+    _write(
+        output,
+        weights,
+        {"adapter": described, "fingerprint": stamp, "versions": pipeline.versions, **history},
+    )
+    note(f"Wrote {output}")
+
+
+def _write(folder: Path, weights: Weights, manifest: dict[str, Any]) -> None:
+    with atomic_folder(folder, KIND) as scratch:
+        (scratch / ADAPTER_FILE).write_bytes(save({name: each.half() for name, each in weights.items()}))
+        write_manifest(scratch, KIND, VERSION, manifest)

@@ -1,0 +1,83 @@
+"""The smallest stretches of the evidence that decide a claim."""
+
+import json
+from functools import cached_property, reduce
+from operator import getitem
+
+from halluspan.doc import Cell, Doc, Unit
+from halluspan.evidence.units import data_of
+from halluspan.records.passages import addressed
+from halluspan.result import Source
+from halluspan.text.matching import search_terms
+
+_MOST_SOURCES = 3
+_LEAST_NEW_LETTERS = 0.15
+_MOST_CELLS = 4
+# Evidence this short decides a claim even if they share no word, as across languages.
+_FEW_UNITS = 3
+
+
+def _terms(text: str) -> set[str]:
+    return set(search_terms(text))
+
+
+def _size(terms: set[str]) -> int:
+    return sum(4 if term[0].isdigit() or term[0] >= "\u0e00" else max(len(term) - 2, 0) for term in terms)
+
+
+class Sources:
+    def __init__(self, doc: Doc) -> None:
+        self._doc, self._passages = doc, addressed(doc.record.evidence)
+        self._units = doc.evidence.units if doc.evidence else []
+
+    @cached_property
+    def _data(self) -> list[object]:
+        return list(map(data_of, self._passages))
+
+    def _claim_terms(self, claim: int) -> set[str]:
+        start, end, _, _, cells = self._doc.claims[claim]
+        return _terms(
+            " ".join(self._doc.text[a:b] for a, b in ((start, end), *(title for title, _ in cells)))
+        )
+
+    def units(self, claim: int) -> list[Unit]:
+        """The best unit, and those that hold a fair part of the claim that it lacks."""
+        wanted = self._claim_terms(claim)
+        least, chosen = _LEAST_NEW_LETTERS * _size(wanted), list[Unit]()
+        for unit in (self._units[at] for at in self._doc.selections[claim].units):
+            held = wanted & _terms(unit.text)
+            if not chosen or (len(chosen) < _MOST_SOURCES and _size(held) > least):
+                chosen.append(unit)
+                wanted -= held
+        return chosen or (self._units if len(self._units) <= _FEW_UNITS else [])
+
+    def of_claim(self, claim: int, units: list[Unit]) -> tuple[Source, ...]:
+        wanted = self._claim_terms(claim) or _terms(self._doc.record.question)
+        found: list[Source] = []
+        for unit in units:
+            sizes = [
+                _size(wanted & _terms(f"{cell.key} {cell.text}"))
+                for cell in unit.cells
+                if unit.path is not None
+            ]
+            best = sorted(range(len(sizes)), key=lambda at: -sizes[at])[:_MOST_CELLS]
+            cells = [unit.cells[at] for at in best if sizes[at] or not sizes[best[0]]]
+            found += [self.source(unit, cell) for cell in cells] or [self.source(unit)]
+        return tuple(dict.fromkeys(found))
+
+    def source(self, unit: Unit, cell: Cell | None = None) -> Source:
+        """A table's row stays whole, since a cell says little alone. A JSON value's path says what it is."""
+        if unit.passage is None:
+            start, end = unit.place or (0, 0)
+            return Source(None, self._doc.record.question[start:end], start, end)
+        passage = self._passages[unit.passage]
+        if unit.place:
+            return Source(passage.places[0], passage[slice(*unit.place)], *unit.place, id=passage.id)
+        path = cell.address if cell else unit.path or ()
+        value = reduce(getitem, path, self._data[unit.passage])  # type: ignore[arg-type]
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        return Source(passage.places[0], text, path=path, id=passage.id)
+
+    def passages(self, sources: list[Source]) -> dict[int, str]:
+        places = {source.passage for source in sources if source.path is None}
+        return {each.places[0]: str(each) for each in self._passages if each.places[0] in places}

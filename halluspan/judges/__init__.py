@@ -1,0 +1,1 @@
+"""Judges: a Doc to a probability for each word, and a score."""

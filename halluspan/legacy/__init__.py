@@ -1,0 +1,1 @@
+"""What only released models need. Nothing imports it but `components`."""

@@ -1,0 +1,1 @@
+"""Pass makers: a Doc to the token sequences that an encoder reads."""

@@ -1,0 +1,209 @@
+"""Passes that read several claims at once, after as much of the evidence as fits, in its own order."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import regex
+from tokenizers import Tokenizer
+
+from halluspan.components import component
+from halluspan.doc import Claim, Doc
+from halluspan.evidence.context import ContextChooser
+from halluspan.text.matching import ascii_digits, estimated_tokens, search_terms
+from halluspan.text.moments import find_moments, respelled
+from halluspan.text.spans import Range, mask_of, paint
+from halluspan.values.in_context import STATUSES
+
+# What matching alone says of a word. The encoder gets it beside the token, since it sees the whole evidence.
+HINTS = ("none", "in_evidence", "in_question", "missing", *STATUSES)
+_WINDOW_TOKENS = 420
+_QUESTION_TOKENS = 56
+_LEAD_CHARS = 200
+_LEAST_EVIDENCE, _MOST_EVIDENCE, _EVIDENCE_PER_TOKEN = 480, 900, 4.5
+# Text can take far more tokens than estimated, and a pass's cost grows with the square of its length.
+_MOST_ANSWER_IDS, _MOST_EVIDENCE_IDS = 576, 1280
+_SAME_LANGUAGE = 0.2
+_ENDED = regex.compile(r"[\p{Sentence_Terminal}:：;,，、…][\p{Pe}\p{Pf}\"']*$")
+_RUN = regex.compile(r"\S+")
+_CLINGS = regex.compile(r"[.,:;!?)，。：；、]")
+
+
+@dataclass(frozen=True)
+class ContextPass:
+    """`[CLS] evidence [SEP] question, lead, claims [SEP]`. `ids[first:]` is what follows the evidence.
+
+    For each of those tokens, `ranges` holds its characters in the answer, an empty range if it is only
+    context, and `hints` its place in HINTS.
+    """
+
+    ids: np.ndarray
+    first: int
+    ranges: np.ndarray
+    hints: np.ndarray
+
+    @property
+    def own(self) -> np.ndarray:
+        return self.ranges[:, 1] > self.ranges[:, 0]
+
+
+class _Reading:
+    """Text for the encoder, and the range of the answer behind each of its characters."""
+
+    def __init__(self, answer: str) -> None:
+        self._answer = answer
+        self.letters: list[str] = []
+        self.ranges: list[Range] = []
+
+    def insert(self, text: str, place: Range = (0, 0)) -> None:
+        self.letters += text
+        self.ranges += [place] * len(text)
+
+    def _copy(self, start: int, end: int) -> None:
+        for run in _RUN.finditer(self._answer, start, end):
+            if self._answer[run.start() - 1].isspace() and not _CLINGS.match(run[0]):
+                self.insert(" ")
+            self.letters += run[0]
+            self.ranges += [(at, at + 1) for at in range(*run.span())]
+
+    def copy(self, start: int, end: int) -> None:
+        self.insert(" ")
+        done = start
+        for moment in find_moments(self._answer[start:end]):
+            first, last = (start + at for at in moment.place)
+            self._copy(done, first)
+            self.insert(" ")
+            self.insert(moment.spelling, (first, last))
+            done = last
+        self._copy(done, end)
+
+    def add(self, claim: Claim) -> None:
+        self.insert({"item": " •", "row": " •", "code": " `"}.get(claim.kind, ""))
+        for at, (title, cell) in enumerate(claim.cells):
+            header = self._answer[slice(*title)]
+            self.insert(";" * bool(at) + f" {header}:" * bool(header))
+            self.copy(*cell)
+        if not claim.cells:
+            self.copy(claim.start, claim.end)
+        if claim.kind == "code" or not _ENDED.search(self._answer[claim.start : claim.end].rstrip()):
+            self.insert({"heading": ":", "code": "`"}.get(claim.kind, "."))
+
+
+@lru_cache(maxsize=50_000)
+def _word_terms(word: str) -> tuple[str, ...]:
+    return tuple(search_terms(word))
+
+
+def word_hints(doc: Doc) -> np.ndarray:
+    evidence, asked = doc.evidence, set(search_terms(doc.record.question))
+    assert evidence is not None
+    hints, telling = np.zeros(len(doc.words), int), np.zeros(len(doc.words), bool)
+    for at, (start, end) in enumerate(doc.words.tolist()):
+        terms = _word_terms(doc.text[start:end])
+        if is_unspaced := end - start == 1 and doc.text[start] >= "\u0e00":
+            terms = _word_terms(doc.text[max(start - 1, 0) : end + 1]) if terms else ()
+        held = any if is_unspaced else all
+        if terms:
+            hints[at] = (
+                1 if held(term in evidence for term in terms) else 2 if held(t in asked for t in terms) else 3
+            )
+            telling[at] = is_unspaced or (end - start > 3 and doc.text[start:end].islower())
+    # Against evidence in another language every word is missing, and that says nothing.
+    if telling.sum() > 4 and np.mean(hints[telling] == 1) < _SAME_LANGUAGE:
+        hints[hints > 1] = 0
+    for status in STATUSES:
+        hints[doc.values[status] > 0] = HINTS.index(status)
+    hints[mask_of(len(doc.text), doc.segments.numbering)[doc.words[:, 0]]] = 0
+    return hints
+
+
+def _windows(doc: Doc) -> Iterator[range]:
+    """Runs of claims, of even size."""
+    sizes = np.array([estimated_tokens(doc.text[c.start : c.end]) + 3 * len(c.cells) + 2 for c in doc.claims])
+    count = math.ceil(sizes.sum() / _WINDOW_TOKENS)
+    window_of = (sizes.cumsum() - sizes / 2) * count // sizes.sum()
+    edges = [0, *(np.flatnonzero(np.diff(window_of)) + 1).tolist(), len(sizes)]
+    return map(range, edges, edges[1:])
+
+
+def _evidence_text(doc: Doc, evidence: ContextChooser, units: Sequence[int]) -> str:
+    pieces = []
+    for before, at in zip([-1, *units], units, strict=False):
+        unit = evidence.units[at]
+        if before < 0 or evidence.units[before].passage != unit.passage:
+            pieces += (
+                ["User:"]
+                if unit.passage is None
+                else [f"[{unit.passage + 1}]"] * (len(doc.record.evidence) > 1)
+            )
+        elif at > before + 1:
+            pieces.append("…")
+        pieces.append(unit.text)
+    return respelled(ascii_digits(" ".join(pieces)))
+
+
+@component("pass_maker", "context.v1")
+class ContextPassMaker:
+    def __init__(self, tokenizer: Tokenizer, longest: int) -> None:
+        """DeBERTa's positions are relative, so a pass may be longer than `longest`."""
+        self._tokenizer = tokenizer
+        self._opening, self._separator = tokenizer.encode("", "").ids[:2]
+
+    def _ids(self, text: str) -> list[int]:
+        return self._tokenizer.encode(" ".join(text.split()), add_special_tokens=False).ids
+
+    def passes(self, doc: Doc, evidence_tokens: int | None = None) -> list[ContextPass]:
+        """Training may save time on long evidence with fewer `evidence_tokens`."""
+        evidence = doc.evidence
+        if not (isinstance(evidence, ContextChooser) and len(doc.words)):
+            return []
+        answer = ascii_digits(doc.text)
+        hints = paint(len(answer), doc.words.tolist(), word_hints(doc).tolist()).astype(np.int64)
+        question = self._ids(respelled(ascii_digits(doc.record.question[-1000:])))[-_QUESTION_TOKENS:]
+        asked = self._ids("Q:") + question + self._ids("A:") if question else []
+        passes = []
+        for window in _windows(doc):
+            ids, ranges = self._claims(doc, answer, window)
+            budget = evidence_tokens or np.clip(
+                _EVIDENCE_PER_TOKEN * len(ids), _LEAST_EVIDENCE, _MOST_EVIDENCE
+            )
+            context = self._context(doc, evidence, window, float(budget))
+            for start in range(0, len(ids), _MOST_ANSWER_IDS):
+                part = slice(start, start + _MOST_ANSWER_IDS)
+                placed = np.pad(ranges[part], [(len(asked), 1), (0, 0)])
+                own_hints = np.where(placed[:, 1] > 0, hints[np.maximum(placed[:, 1] - 1, 0)], 0)
+                read = np.array([*context, *asked, *ids[part], self._separator])
+                passes.append(ContextPass(read, len(context), placed, own_hints))
+        return passes
+
+    def _context(self, doc: Doc, evidence: ContextChooser, window: range, budget: float) -> list[int]:
+        while True:
+            units = evidence.context(doc.selections[window.start : window.stop], budget)
+            ids = self._ids(_evidence_text(doc, evidence, units))
+            if len(ids) <= _MOST_EVIDENCE_IDS or budget < 1:
+                return [self._opening, *ids[:_MOST_EVIDENCE_IDS], self._separator]
+            budget *= 0.6
+
+    def _claims(self, doc: Doc, answer: str, window: range) -> tuple[list[int], np.ndarray]:
+        reading = _Reading(answer)
+        if window.start:
+            for start, end in sorted({*doc.claims[window.start].lead, doc.claims[window.start - 1][:2]}):
+                reading.insert(f" {answer[start:end][-_LEAD_CHARS:]}")
+        for at in window:
+            reading.add(doc.claims[at])
+        kept = [
+            at
+            for at, letter in enumerate(reading.letters)
+            if letter != " " or (at and reading.letters[at - 1] != " ")
+        ]
+        encoding = self._tokenizer.encode(
+            "".join(reading.letters[at] for at in kept), add_special_tokens=False
+        )
+        behind = [reading.ranges[at] for at in kept]
+        ranges = []
+        for start, end in encoding.offsets:
+            places = [place for place in behind[start:end] if place[1]] or [(0, 0)]
+            ranges.append((places[0][0], places[-1][1]))
+        return encoding.ids, np.array(ranges, np.int64).reshape(-1, 2)

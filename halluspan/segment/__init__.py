@@ -1,0 +1,1 @@
+"""Segmenters: an answer to its blocks and claims."""

@@ -1,0 +1,97 @@
+"""The words for numbers, units and dates in many languages. A model's folder holds its own copy."""
+
+import tomllib
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cache, cached_property, lru_cache
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+import regex
+from pydantic import TypeAdapter, ValidationError
+
+from halluspan.errors import HalluspanError, first_problem
+from halluspan.storage import json_line, read_stamped, stamp, write_text
+from halluspan.text.matching import fold
+from halluspan.text.words import SPACED_THOUSANDS, UNSPACED
+
+_KIND, _VERSION = "lexicon", 1
+HAN_DIGITS = dict(zip("〇一二三四五六七八九零两兩", [*range(10), 0, 2, 2], strict=True))
+
+
+class Meaning(NamedTuple):
+    """`kind` is a table of the lexicon, or a unit's dimension."""
+
+    kind: str
+    size: float
+    ambiguous: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """An entry is a kind, a size and its words; the first that matches wins. `prices` reads "£5m"."""
+
+    entries: Sequence[tuple[str, float, str]]
+    ambiguous: str
+    prices: bool = True
+
+    @classmethod
+    def load(cls, path: Path) -> "Lexicon":
+        stored = read_stamped(path, _KIND, _VERSION)
+        try:
+            return TypeAdapter(cls).validate_python(stored)
+        except ValidationError as error:
+            raise HalluspanError(f"{path}: damaged, at {first_problem(error)}") from None
+
+    def save(self, path: Path) -> None:
+        write_text(path, json_line(stamp(_KIND, _VERSION) | asdict(self)))
+
+    @property
+    def digest(self) -> str:
+        return sha256(repr((list(self.entries), self.ambiguous, self.prices)).encode()).hexdigest()[:16]
+
+    @cached_property
+    def tokens(self) -> regex.Pattern[str]:
+        written = " ".join(words for *_, words in self.entries)
+        return regex.compile(
+            rf"(?P<digits>{SPACED_THOUSANDS}(?:[.,]\d+)?|\d+(?:[.,٫٬]\d+)*)|(?=[{UNSPACED}ー])\L<unspaced>"
+            rf"|(?P<han>(?:(?!千[米克瓦万]|百[万分])[{''.join(HAN_DIGITS)}十百千])+)"
+            rf"|[[\p{{L}}\p{{M}}]--{UNSPACED}]+|° ?[CF]|[^\s\-*]",
+            regex.V1,
+            unspaced=set(regex.findall(rf"(?V1)[{UNSPACED}ー]+", written)),
+        )
+
+    @cached_property
+    def meaning(self) -> Callable[[str], Meaning | None]:
+        alternatives = defaultdict(list)
+        for at, (*_, words) in enumerate(self.entries):
+            for word in fold(words).split():
+                alternatives[word.lstrip("\\")[0]].append(f"(?P<m{at}>{word})")
+        by_initial = {initial: regex.compile("|".join(words)) for initial, words in alternatives.items()}
+        ambiguous = frozenset(fold(self.ambiguous).split())
+
+        @lru_cache(maxsize=50_000)
+        def look_up(word: str) -> Meaning | None:
+            folded = fold(word).replace(" ", "")
+            pattern = by_initial.get(folded[:1])
+            if match := pattern and pattern.fullmatch(folded):
+                kind, size, _ = self.entries[int((match.lastgroup or "")[1:])]
+                return Meaning(kind, size, folded in ambiguous)
+            return None
+
+        return look_up
+
+
+@cache
+def current_lexicon() -> Lexicon:
+    """What a model trained now gets."""
+    tables = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
+    ambiguous, units = tables.pop("ambiguous"), tables.pop("units")
+    entries = [
+        (kind, float(size), words)
+        for kind, table in (tables | units).items()
+        for size, words in table.items()
+    ]
+    return Lexicon(entries, ambiguous)

@@ -1,0 +1,234 @@
+"""Fitting the support judge: trees over words, then the scaling to claims and answers, then its threshold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import xlogy
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold
+
+from halluspan.console import note, print_table, progress
+from halluspan.doc import Doc
+from halluspan.features.table import as_matrix
+from halluspan.features.windows import Columns, opens_sentence
+from halluspan.judges.support.features import answer_table, claim_table
+from halluspan.judges.support.judge import Logistic, Scaling, SupportJudge, blended, tabulator
+from halluspan.model.decoding import per_character
+from halluspan.pipeline import support_pipeline
+from halluspan.records.record import Record
+from halluspan.text.spans import pool_mean
+from halluspan.training.activations import CachingRuntime
+from halluspan.training.adapter_folder import AdapterFolder
+from halluspan.training.answer_metrics import AnswerStats
+from halluspan.training.measured_sets import measured_set
+from halluspan.training.mix import digest_of, is_wrong, rows_of, source_of, wrong_characters
+from halluspan.training.workspace import Workspace
+from tabular.families import Params, TrainingSet, fit
+from tabular.studies import Studies
+
+# How many rows of each set to fit on: without an encoder, and with one, whose every row costs a pass.
+_ROWS = {
+    "ragtruth": (1500, 260),
+    "citecheck": (400, 110),
+    "quintd": (300, 50),
+    "bump": (300, 0),
+    "written": (2000, 400),
+    "rewritten": (400, 70),
+    "listings": (300, 40),
+    "pairs": (1500, 200),
+}
+_GENERATED = ("written", "rewritten", "listings", "pairs")
+_FOLDS = 3
+_BATCH = 16
+_DEV_SETS = ("ragtruth", "answers")
+# Under the 15% that we promise, by about the noise of a dev set.
+_MOST_RIGHT_MARKED = 0.135
+_LEAST_GAIN = 0.002
+_UNTUNED = {"share_power": 0.5, "threshold": 0.5}
+
+
+@dataclass(frozen=True)
+class _Case:
+    """`targets` is NaN where a set has no spans. `weight` makes right and wrong generated answers even."""
+
+    doc: Doc
+    columns: Columns
+    targets: np.ndarray
+    weight: float
+
+
+def _cases(sets: dict[str, list[Record]], tables: Any) -> dict[str, list[_Case]]:
+    cases: dict[str, list[_Case]] = {}
+    for name, records in sets.items():
+        docs = [doc for doc in map(support_pipeline().doc, records) if len(doc.words)]
+        wrong_share = np.mean([is_wrong(doc.record) for doc in docs])
+        for start in progress(range(0, len(docs), _BATCH), f"Reading {name}"):
+            for doc, columns in zip(batch := docs[start : start + _BATCH], tables(batch), strict=True):
+                share = wrong_share if is_wrong(doc.record) else 1 - wrong_share
+                targets = pool_mean(wrong_characters(doc.record), doc.words)
+                cases.setdefault(name, []).append(
+                    _Case(doc, columns, targets, 0.5 / share if name in _GENERATED else 1.0)
+                )
+    return cases
+
+
+class _Words:
+    def __init__(self, cases: Sequence[_Case], seed: int) -> None:
+        self.names, self._seed = list(cases[0].columns), seed
+        self._sizes = [len(case.targets) for case in cases]
+        self._all = TrainingSet(
+            np.vstack([as_matrix(case.columns, self.names) for case in cases]),
+            np.concatenate([case.targets for case in cases]),
+            np.repeat([case.weight / len(case.targets) ** 0.5 for case in cases], self._sizes),
+        )
+        self._usable = ~np.isnan(self._all.targets) & np.concatenate(
+            [case.columns["word.counts"] > 0 for case in cases]
+        )
+        fold_of = np.zeros(len(cases), int)
+        for fold, (_, held_out) in enumerate(
+            GroupKFold(_FOLDS).split(fold_of, groups=[source_of(c.doc.record) for c in cases])
+        ):
+            fold_of[held_out] = fold
+        self._fold_of = fold_of.repeat(self._sizes)
+
+    def fit(self, params: Params, without: int = -1) -> Any:
+        return fit("lightgbm", params, self._all[self._usable & (self._fold_of != without)], self._seed)
+
+    def likelihoods(self, params: Params) -> Iterator[float]:
+        values = []
+        for fold in range(_FOLDS):
+            own = self._all[self._usable & (self._fold_of == fold)]
+            probs = self.fit(params, fold).predict(own.table)
+            values.append(
+                np.average(xlogy(own.targets, probs) + xlogy(1 - own.targets, 1 - probs), weights=own.weights)
+            )
+            yield float(np.mean(values))
+
+    def out_of_fold(self, params: Params) -> list[np.ndarray]:
+        probs = np.zeros(len(self._fold_of))
+        for fold in range(_FOLDS):
+            probs[self._fold_of == fold] = self.fit(params, fold).predict(
+                self._all.table[self._fold_of == fold]
+            )
+        return np.split(probs, np.cumsum(self._sizes)[:-1])
+
+
+def _logistic(tables: Sequence[Columns], targets: Sequence[np.ndarray], cases: Sequence[_Case]) -> Logistic:
+    names, wanted = list(tables[0]), np.concatenate(targets)
+    weights = np.repeat([case.weight for case in cases], list(map(len, targets)))
+    known = ~np.isnan(wanted)
+    matrix = np.vstack([as_matrix(table, names) for table in tables])
+    fitted = LogisticRegression().fit(matrix[known], wanted[known] > 0.5, weights[known])
+    return Logistic(
+        weights=dict(zip(names, fitted.coef_[0].round(4).tolist(), strict=True)),
+        bias=round(float(fitted.intercept_[0]), 4),
+    )
+
+
+def _scaling(cases: Sequence[_Case], probs: Sequence[np.ndarray]) -> Scaling:
+    claims = [
+        claim_table(case.columns, each, case.doc.claim_of) for case, each in zip(cases, probs, strict=True)
+    ]
+    wrong = [
+        np.maximum.reduceat(case.targets, np.flatnonzero(opens_sentence(case.doc.claim_of))) for case in cases
+    ]
+    claim = _logistic(claims, wrong, cases)
+    answers = [answer_table(claim.probabilities(table)) for table in claims]
+    answer = _logistic(answers, [np.array([float(is_wrong(case.doc.record))]) for case in cases], cases)
+    return Scaling(claim=claim, answer=answer, **_UNTUNED)
+
+
+def _on_dev(
+    judge: SupportJudge, cases: Sequence[_Case], thresholds: Sequence[float]
+) -> list[dict[str, float]]:
+    judged = [judge.judgement(case.doc, case.columns) for case in cases]
+    spread = [
+        per_character(c.doc.words, j.probs, len(c.doc.text)) for c, j in zip(cases, judged, strict=True)
+    ]
+    records, scores = [case.doc.record for case in cases], [each.score for each in judged]
+    return [AnswerStats.of(records, scores, [each > cut for each in spread]).figures() for cut in thresholds]
+
+
+def _chosen_on_dev(
+    candidates: dict[str, SupportJudge], dev: dict[str, list[_Case]]
+) -> tuple[SupportJudge, dict[str, Any]]:
+    """The first candidate unless another has a better AUROC; the lowest threshold that marks few right answers."""
+    aurocs = {
+        name: {its: _on_dev(each, cases, [0.5])[0]["AUROC"] for its, cases in dev.items()}
+        for name, each in candidates.items()
+    }
+    print_table(["AUROC on dev", *dev], [[name, *each.values()] for name, each in aurocs.items()])
+    kept = max(
+        aurocs,
+        key=lambda name: np.mean(list(aurocs[name].values())) + _LEAST_GAIN * (name == next(iter(aurocs))),
+    )
+    judge, thresholds = candidates[kept], np.arange(0.3, 0.91, 0.02).round(2).tolist()
+    marked = np.max(
+        [[each["right marked"] for each in _on_dev(judge, cases, thresholds)] for cases in dev.values()], 0
+    )
+    threshold = next(
+        (cut for cut, share in zip(thresholds, marked, strict=True) if share <= _MOST_RIGHT_MARKED), 0.9
+    )
+    tried = []
+    for power in (0.2, 0.35, 0.5, 0.7, 1.0):
+        scaled = replace(
+            judge, scaling=judge.scaling.model_copy(update={"threshold": threshold, "share_power": power})
+        )
+        tried.append((scaled, {name: _on_dev(scaled, cases, [threshold])[0] for name, cases in dev.items()}))
+    judge, figures = max(tried, key=lambda each: sum(figures["span F1"] for figures in each[1].values()))
+    print_table(
+        ["dev", *next(iter(figures.values()))],
+        [[name, *each.values()] for name, each in figures.items()],
+        f"{kept}, at {threshold}",
+    )
+    return judge, {"kept": kept, "candidates": aurocs, "dev": figures}
+
+
+def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Studies) -> SupportJudge | None:
+    """None if there is nothing to learn right answers from. No weight is fitted on dev."""
+    pipeline, adapter = support_pipeline(), tuned and tuned.adapter
+    sets = {
+        name: rows_of(workspace, name, held_out=bool(tuned))[: counts[bool(tuned)]]
+        for name, counts in _ROWS.items()
+    }
+    records = [record for each in sets.values() for record in each]
+    if len(set(map(source_of, records))) < _FOLDS or len(set(map(is_wrong, records))) < 2:
+        note("No support judge: it needs right and wrong answers, which python -m autolabel.synthetic makes.")
+        return None
+    tables = tabulator(pipeline, adapter, CachingRuntime(workspace.activations))
+    cases = [
+        case
+        for each in _cases({name: each for name, each in sets.items() if each}, tables).values()
+        for case in each
+    ]
+    words = _Words(cases, studies.seed)
+    task = digest_of(
+        records,
+        SupportJudge.name,
+        pipeline.versions,
+        words.names,
+        tuned and tuned.manifest["fingerprint"],
+        studies.seed,
+    )
+    params = replace(studies, fingerprint=task).best("support", "lightgbm", words.likelihoods)
+    trees, unseen = words.fit(params), words.out_of_fold(params)
+    candidates = {}
+    for name, share in {"encoder alone": 1.0, "encoder and trees": 0.5, "trees": 0.0}.items():
+        if tuned or not share:
+            scaling = _scaling(
+                cases, [blended(each, case.columns, share) for each, case in zip(unseen, cases, strict=True)]
+            )
+            stacked = (trees, words.names) if share < 1 else (None, [])
+            candidates[name] = SupportJudge(pipeline, {}, adapter, *stacked, share, scaling)
+    judge, chosen = candidates["trees"], dict[str, Any]()
+    if not workspace.is_sample and (
+        dev := {name: rows for name in _DEV_SETS if (rows := measured_set(workspace, name, "dev"))}
+    ):
+        judge, chosen = _chosen_on_dev(candidates, _cases(dev, tables))
+    history = {name: tuned.manifest[name] for name in ("recipe", "precision", "rows")} if tuned else None
+    rows = {name: len(each) for name, each in sets.items()}
+    return replace(
+        judge, training={"rows": rows, "fingerprint": task, "params": params, "encoder": history, **chosen}
+    )
