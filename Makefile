@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PY := $(BIN)/python
 RUNS = data/runs/$(if $(wildcard data/downloads/mushroom/val),downloads,sample)
-# How `make label` labels the train split, such as LABELLER='--model gpt-4o-mini'.
+# How `make label` labels the train split, such as LABELLER='--model gpt-5.4-mini'.
 LABELLER ?= --teacher full
 
 .NOTPARALLEL:

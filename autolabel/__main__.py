@@ -8,7 +8,14 @@ import typer
 from autolabel.cache import open_cache
 from autolabel.cost import print_estimate
 from autolabel.files import check_output, join_evidence, read_input, report_agreement, write_output
-from autolabel.llm import DEFAULT_MODEL, DEFAULT_VOTES, Panel, label_with_llm, unanswered
+from autolabel.llm import (
+    DEFAULT_MODEL,
+    DEFAULT_VOTES,
+    Panel,
+    label_with_llm,
+    point_to_former_votes,
+    unanswered,
+)
 from autolabel.service import Service
 from autolabel.teacher import label_with_teacher
 from halluspan.console import note, run
@@ -93,6 +100,8 @@ def main(
     panel = Panel(model or [DEFAULT_MODEL], votes or DEFAULT_VOTES, temperature)
     cache = cache or output.with_name(_CACHE_NAME)
     with open_cache(None if dry_run and not cache.exists() else cache) as cached:
+        if not (teacher or model):
+            point_to_former_votes(records, panel, cached)
         if dry_run:
             for row in rows:
                 if isinstance(row, BadRecord):

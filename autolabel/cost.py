@@ -8,7 +8,7 @@ from halluspan.console import note, print_table
 
 Price = tuple[float, float]
 
-# US dollars for a million tokens, in and out.
+# US dollars for a million tokens, in and out. The SDK holds no prices, so other models need --price.
 _LIST_PRICES: dict[str, Price] = {"gpt-4o-mini": (0.15, 0.60)}
 # Counting UTF-8 bytes and not characters allows for scripts that take more tokens.
 _BYTES_PER_TOKEN = 4

@@ -1,7 +1,7 @@
 """Labelling by LLM votes: plan the requests, ask for those not yet answered, count."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autolabel.cache import Cache
 from autolabel.prompt import Request
@@ -12,7 +12,9 @@ from halluspan.console import note
 from halluspan.errors import require_extra
 from halluspan.records.record import Record
 
-DEFAULT_MODEL = "gpt-4o-mini"
+# The newest "mini" in the SDK's list of chat models, which gives it no shutdown date.
+DEFAULT_MODEL = "gpt-5.4-mini"
+FORMER_DEFAULT_MODEL = "gpt-4o-mini"
 DEFAULT_VOTES = 3
 
 
@@ -41,6 +43,18 @@ def unanswered(records: Sequence[Record], panel: Panel, cache: Cache, retry_fail
         if not (reply := cache.replies.get(key))
         or (retry_failed and read_vote(reply, request.record.answer).spans is None)
     ]
+
+
+def point_to_former_votes(records: Sequence[Record], panel: Panel, cache: Cache) -> None:
+    """A command that names no model would otherwise pay again, unawares, for rows that it has votes on."""
+    former = replace(panel, models=[FORMER_DEFAULT_MODEL])
+    submitted = {key for _, batch in cache.batches.items() for key in batch["keys"]}
+    keys = {request.key for record in records for request in former.requests(record)}
+    if paid := sum(key in submitted or bool(cache.replies.get(key)) for key in keys):
+        note(
+            f"warning: the default model is now {DEFAULT_MODEL}. The cache has {paid} votes of "
+            f"{FORMER_DEFAULT_MODEL} on these rows; to use them, pass --model {FORMER_DEFAULT_MODEL}"
+        )
 
 
 def _ask(requests: Sequence[Request], service: Service, cache: Cache, batch: bool) -> dict[str, str]:

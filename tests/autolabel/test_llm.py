@@ -43,11 +43,20 @@ def test_the_request_holds_evidence_as_data_and_no_unasked_option(llm, label, tm
     write_jsonl(tmp_path / "evidence.jsonl", [{"id": "a", "evidence": evidence}])
     label([{"id": "a", "question": "Where?", "answer": ANSWER}], "--evidence", tmp_path / "evidence.jsonl")
     [body] = llm.bodies
-    assert set(body) == {"model", "messages", "response_format"} and body["model"] == "gpt-4o-mini"
+    assert set(body) == {"model", "messages", "response_format"} and body["model"] == "gpt-5.4-mini"
     assert body["response_format"]["json_schema"]["strict"]
     system, user = body["messages"]
     assert "Quito" not in system["content"]
     assert json.loads(user["content"]) == {"question": "Where?", "evidence": [evidence], "answer": ANSWER}
+
+
+def test_the_former_default_keeps_its_cached_votes_and_is_pointed_to(llm, label, tmp_path):
+    shutil.copy(HERE / "stored_v1/label-cache.sqlite", tmp_path)
+    estimate = label([ANSWER], "--dry-run")
+    assert "pass --model gpt-4o-mini" in estimate.err and "pass --price" in estimate.out
+    result = label([ANSWER], "--model", "gpt-4o-mini")
+    assert result.rows[0]["hard_labels"] == [[24, 28]] and not llm.bodies and "warning" not in result.err
+    assert "gpt-4o-mini" not in label(["Another answer."]).err
 
 
 def test_requests_are_in_flight_together(llm, label):
