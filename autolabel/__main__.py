@@ -67,6 +67,9 @@ def main(
     batch: Annotated[
         bool, typer.Option("--batch", help="Use the Batch API: half price, up to a day.")
     ] = False,
+    batch_tokens: Annotated[
+        int, typer.Option(min=1, help="For --batch: your account's limit on a model's enqueued tokens.")
+    ] = Service.batch_tokens,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate the cost and send nothing.")] = False,
     price: Annotated[
         tuple[float, float] | None,
@@ -111,7 +114,7 @@ def main(
         if teacher:
             outcomes = label_with_teacher(records, teacher, cached)
         else:
-            service = Service(base_url, concurrency, retries, timeout, poll)
+            service = Service(base_url, concurrency, retries, timeout, poll, batch_tokens)
             outcomes = label_with_llm(records, panel, service, cached, batch, retry_failed)
     complete = write_output(output, rows, outcomes)
     report_agreement(records, outcomes)

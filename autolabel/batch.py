@@ -7,9 +7,10 @@ from typing import Any
 
 import openai
 
+from autolabel.backlog import Backlog
 from autolabel.cache import Cache
 from autolabel.prompt import Request
-from autolabel.service import Service, describe_failure
+from autolabel.service import Service, describe_failure, do_not_retry_a_spent_quota
 from autolabel.votes import reply_in
 from halluspan.console import note
 from halluspan.errors import HalluspanError
@@ -18,6 +19,10 @@ from halluspan.storage import json_line
 _MOST_REQUESTS = 50_000
 _MOST_BYTES = 190_000_000
 _ENDED = ("completed", "expired", "failed", "cancelled")
+
+
+class _TooManyTokens(Exception):
+    """The batch passed the account's limit on enqueued tokens, so none of it ran."""
 
 
 def _input_files(requests: Sequence[Request]) -> Iterator[dict[str, bytes]]:
@@ -42,15 +47,14 @@ def _input_files(requests: Sequence[Request]) -> Iterator[dict[str, bytes]]:
 
 
 def _submit(client: openai.OpenAI, requests: Sequence[Request], cache: Cache) -> None:
-    # A batch may name only one model.
-    for model in dict.fromkeys(request.model for request in requests):
-        for lines in _input_files([request for request in requests if request.model == model]):
-            file = client.files.create(file=("votes.jsonl", b"".join(lines.values())), purpose="batch")
-            batch = client.batches.create(
-                input_file_id=file.id, endpoint="/v1/chat/completions", completion_window="24h"
-            )
-            cache.batches.put(batch.id, {"model": model, "keys": list(lines)})
-            note(f"Submitted batch {batch.id}: {len(lines)} requests. If you stop, a rerun collects it.")
+    """`requests` are for one model, since a batch may name only one."""
+    for lines in _input_files(requests):
+        file = client.files.create(file=("votes.jsonl", b"".join(lines.values())), purpose="batch")
+        batch = client.batches.create(
+            input_file_id=file.id, endpoint="/v1/chat/completions", completion_window="24h"
+        )
+        cache.batches.put(batch.id, {"model": requests[0].model, "keys": list(lines)})
+        note(f"Submitted batch {batch.id}: {len(lines)} requests. If you stop, a rerun collects it.")
 
 
 def _wait(client: openai.OpenAI, batch_id: str, poll_seconds: float) -> openai.types.Batch:
@@ -102,6 +106,8 @@ def _collect(client: openai.OpenAI, batch_id: str, service: Service, cache: Cach
     # Only now may a failure end the run: what was paid for is cached, and the rest can be sent again.
     cache.batches.remove(batch_id)
     for error in (batch.errors.data or []) if batch.errors else []:
+        if error.code == "token_limit_exceeded":
+            raise _TooManyTokens(error.message)
         cause = describe_failure(None, error.model_dump(), submitted["model"])
         unanswered = dict.fromkeys(unanswered, f"batch {batch_id} {batch.status}: {cause}")
     return unanswered | {key: describe_failure(*error, submitted["model"]) for key, error in errors.items()}
@@ -115,17 +121,43 @@ def open_batches(requests: Sequence[Request], cache: Cache) -> dict[str, list[st
     }
 
 
+def _ask_in_rounds(
+    client: openai.OpenAI, requests: Sequence[Request], service: Service, cache: Cache
+) -> dict[str, str]:
+    """The limit on enqueued tokens counts every unfinished batch, so a round waits for the one before."""
+    failures: dict[str, str] = {}
+    backlogs = {
+        model: Backlog([request for request in requests if request.model == model], service.batch_tokens)
+        for model in dict.fromkeys(request.model for request in requests)
+    }
+    while any(backlogs.values()):
+        busy = {cache.batches.get(batch_id)["model"] for batch_id in open_batches(requests, cache)}
+        for model, backlog in backlogs.items():
+            if model not in busy:
+                _submit(client, backlog.next_round(), cache)
+        for batch_id, keys in open_batches(requests, cache).items():
+            backlog = backlogs[cache.batches.get(batch_id)["model"]]
+            try:
+                failures |= _collect(client, batch_id, service, cache)
+                backlog.remove(keys)
+            except _TooManyTokens as error:
+                if len(keys) > 1:
+                    backlog.halve(keys)
+                    note(f"Batch {batch_id} passed the account's limit on enqueued tokens; splitting it.")
+                else:
+                    cause = f"the account's limit on enqueued tokens leaves no room for this request: {error}"
+                    failures |= dict.fromkeys(backlog.give_up(), cause)
+    return failures
+
+
 def ask_in_batches(requests: Sequence[Request], service: Service, cache: Cache) -> dict[str, str]:
     """Submit what is in no open batch, cache every reply, and return, by key, why the others got none."""
     if not requests:
         return {}
-    submitted = {key for keys in open_batches(requests, cache).values() for key in keys}
-    failures: dict[str, str] = {}
+    http_client = openai.DefaultHttpxClient(event_hooks={"response": [do_not_retry_a_spent_quota]})
     try:
-        with openai.OpenAI(**service.client_options()) as client:
-            _submit(client, [request for request in requests if request.key not in submitted], cache)
-            for batch_id in open_batches(requests, cache):
-                failures |= _collect(client, batch_id, service, cache)
+        with openai.OpenAI(**service.client_options(), http_client=http_client) as client:
+            return _ask_in_rounds(client, requests, service, cache)
     except openai.NotFoundError as error:
         raise HalluspanError(
             "this server has no Batch API; leave out --batch, or check --base-url"
@@ -137,4 +169,3 @@ def ask_in_batches(requests: Sequence[Request], service: Service, cache: Cache) 
         raise HalluspanError(
             f"the Batch API cannot be reached: {error} Run again to go on from here"
         ) from error
-    return failures

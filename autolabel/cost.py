@@ -20,13 +20,17 @@ def _tokens(text: str) -> int:
     return len(text.encode()) // _BYTES_PER_TOKEN
 
 
+def tokens_sent(request: Request) -> int:
+    return _tokens(json.dumps(request.body, ensure_ascii=False))
+
+
 def print_estimate(
     requests: Sequence[Request], models: Sequence[str], price: Price | None, batch: bool
 ) -> None:
     table = []
     for model in dict.fromkeys(models):
         own = [request for request in requests if request.model == model]
-        sent = sum(_tokens(json.dumps(request.body, ensure_ascii=False)) for request in own)
+        sent = sum(map(tokens_sent, own))
         # Quotes and their context together come to about the answer's length.
         received = sum(_tokens(request.record.answer) + _REPLY_OVERHEAD_TOKENS for request in own)
         cost = "unknown: pass --price IN OUT"

@@ -7,7 +7,7 @@ import openai
 
 from autolabel.cache import Cache
 from autolabel.prompt import Request
-from autolabel.service import Service, describe_failure, do_not_retry_a_spent_quota
+from autolabel.service import Service, describe_failure, do_not_retry_a_spent_quota_async
 from autolabel.votes import reply_in
 from halluspan.console import progress
 from halluspan.errors import HalluspanError
@@ -17,7 +17,9 @@ _OUTAGES_IN_A_ROW_BEFORE_STOPPING = 32
 
 class _Asker:
     def __init__(self, service: Service, cache: Cache) -> None:
-        http_client = openai.DefaultAsyncHttpxClient(event_hooks={"response": [do_not_retry_a_spent_quota]})
+        http_client = openai.DefaultAsyncHttpxClient(
+            event_hooks={"response": [do_not_retry_a_spent_quota_async]}
+        )
         self.client = openai.AsyncOpenAI(**service.client_options(), http_client=http_client)
         self.failures: dict[str, str] = {}
         self._cache = cache

@@ -8,7 +8,17 @@ import httpx2
 
 from halluspan.errors import HalluspanError, require_extra
 
-_SPENT = ("insufficient_quota", "billing_hard_limit_reached")
+_SPENT = (
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "billing_hard_limit_reached",
+    "billing_not_active",
+    "usage_limit_exceeded",
+    "organization_usage_limit_exceeded",
+    "organization_spend_limit_exceeded",
+    "project_spend_limit_exceeded",
+    "api_key_spend_limit_exceeded",
+)
 _NO_SUCH_MODEL = ("model_not_found", "model_deprecated", "model_decommissioned")
 
 
@@ -19,6 +29,7 @@ class Service:
     retries: int = 5
     timeout: float = 120
     poll_seconds: float = 30
+    batch_tokens: int = 2_000_000
 
     def client_options(self) -> dict[str, Any]:
         require_extra("label", "openai")
@@ -40,12 +51,16 @@ class Service:
         }
 
 
-async def do_not_retry_a_spent_quota(response: httpx2.Response) -> None:
+def do_not_retry_a_spent_quota(response: httpx2.Response) -> None:
     """The SDK waits out every 429, but this one does not pass by waiting."""
+    if response.status_code == 429 and any(code.encode() in response.read() for code in _SPENT):
+        response.headers["x-should-retry"] = "false"
+
+
+async def do_not_retry_a_spent_quota_async(response: httpx2.Response) -> None:
     if response.status_code == 429:
-        body = await response.aread()
-        if any(code.encode() in body for code in _SPENT):
-            response.headers["x-should-retry"] = "false"
+        await response.aread()
+        do_not_retry_a_spent_quota(response)
 
 
 def describe_failure(status: int | None, error: Any, model: str) -> str:
@@ -57,7 +72,7 @@ def describe_failure(status: int | None, error: Any, model: str) -> str:
         # The server's own message may repeat the key.
         raise HalluspanError("the server rejected the API key; check OPENAI_API_KEY")
     if status == 402 or any(code in _SPENT for code in codes):
-        raise HalluspanError(f"the account's quota is spent: {message}")
+        raise HalluspanError(f"the account's quota is spent or its billing is off: {message}")
     if status in (404, 410) or any(code in _NO_SUCH_MODEL for code in codes):
         raise HalluspanError(
             f"the server has no model '{model}': it may have been retired. Choose another with --model, "

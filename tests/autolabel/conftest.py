@@ -26,13 +26,16 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
+        server.posts[self.path] += 1
         if self.path == "/v1/chat/completions":
             self.respond(*server.answer(json.loads(body)))
         elif self.path == "/v1/files":
             lines = [json.loads(line) for line in body.splitlines() if line.startswith(b'{"custom_id"')]
             self.respond(200, {"id": server.store(lines)})
         elif self.path == "/v1/batches":
-            self.respond(200, server.start_batch(json.loads(body)["input_file_id"]))
+            self.respond(
+                *server.batch_refusal or (200, server.start_batch(json.loads(body)["input_file_id"]))
+            )
         else:
             self.respond(*server.error(404, None))
 
@@ -57,7 +60,8 @@ class FakeOpenAI(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script = lambda answer, model, before: self.quotes(answer.split()[-1])
         self.bodies, self.asked, self.files, self.batches = [], Counter(), {}, {}
-        self.expire_after = self.batch_error = None
+        self.expire_after = self.batch_error = self.batch_refusal = None
+        self.posts, self.enqueued, self.token_limit = Counter(), {}, float("inf")
         self.states_before_the_end = []
         self.release = threading.Event()
         self._lock = threading.Lock()
@@ -90,9 +94,13 @@ class FakeOpenAI(ThreadingHTTPServer):
     def start_batch(self, file):
         name, requests, output, errors = f"batch-{len(self.batches)}", self.files[file], [], []
         assert len({line["body"]["model"] for line in requests}) == 1
-        if self.batch_error:
-            self.batches[name] = {"status": "failed", "errors": {"data": [self.batch_error]}}
+        tokens, error = sum(len(json.dumps(line["body"])) // 4 for line in requests), self.batch_error
+        if tokens + sum(self.enqueued.values()) > self.token_limit:
+            error = {"code": "token_limit_exceeded", "message": "Enqueued token limit reached."}
+        if error:
+            self.batches[name] = {"status": "failed", "errors": {"data": [error]}}
             return {"id": name, "status": "validating"}
+        self.enqueued[name] = tokens
         for number, line in enumerate(requests):
             result = {"custom_id": line["custom_id"], "response": None, "error": None}
             if self.expire_after is not None and number >= self.expire_after:
@@ -111,6 +119,7 @@ class FakeOpenAI(ThreadingHTTPServer):
     def batch_state(self, name):
         if self.states_before_the_end:
             return self.states_before_the_end.pop(0)
+        self.enqueued.pop(name, None)
         return (200, {"id": name, **self.batches[name]}) if name in self.batches else self.error(404, None)
 
 

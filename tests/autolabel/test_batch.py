@@ -56,3 +56,45 @@ def test_a_batch_for_a_retired_model_names_the_option(llm, label):
     llm.batch_error = {"code": "model_not_found", "message": "No such model."}
     result = label(ANSWERS, "--batch")
     assert result.code == 1 and "--model" in result.err
+
+
+def statuses(llm):
+    return [state["status"] for state in llm.batches.values()]
+
+
+def test_batches_wait_their_turn_under_the_limit_on_enqueued_tokens(llm, label):
+    llm.token_limit = 1000
+    assert spans(label(ANSWERS, "--batch", "--batch-tokens", 1000)) == SPANS
+    assert len(llm.batches) > 1 and set(statuses(llm)) == {"completed"}
+
+
+def test_a_batch_over_the_limit_is_split_and_nothing_is_asked_twice(llm, label):
+    llm.token_limit = 1000
+    result = label(ANSWERS, "--batch")
+    assert result.code == 0 and spans(result) == SPANS and len(llm.bodies) == 5
+    assert statuses(llm)[0] == "failed"
+
+
+def test_a_rerun_splits_the_refused_batch_that_it_collects(llm, label):
+    llm.token_limit, llm.states_before_the_end = 1000, [llm.error(503, None)]
+    assert label(ANSWERS, "--batch", "--retries", 0).rows is None
+    assert spans(label(ANSWERS[:4], "--batch")) == SPANS[:4] and len(llm.bodies) == 4
+
+
+def test_a_request_over_the_limit_fails_alone(llm, label):
+    llm.token_limit = 1000
+    result = label(["Long. " * 1000, *ANSWERS], "--batch")
+    assert spans(result) == [None, *SPANS] and "enqueued tokens" in result.rows[0]["error"]
+
+
+def test_a_queue_that_others_have_filled_ends_the_splitting(llm, label):
+    llm.token_limit = 0
+    result = label(ANSWERS, "--batch")
+    assert result.code == 1 and all("no room" in row["error"] for row in result.rows)
+    assert len(llm.batches) <= 4
+
+
+def test_a_billing_refusal_of_a_batch_is_not_tried_again(llm, label):
+    llm.batch_refusal = llm.error(429, "credit_balance_exhausted")
+    result = label(ANSWERS, "--batch", "--retries", 1)
+    assert "quota" in result.err and llm.posts["/v1/batches"] == 1

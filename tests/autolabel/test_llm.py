@@ -132,6 +132,12 @@ def test_a_failed_vote_does_not_dilute_the_others(llm, label):
     [
         (401, "invalid_api_key", "OPENAI_API_KEY"),
         (429, "insufficient_quota", "quota"),
+        (429, "credit_balance_exhausted", "quota"),
+        (429, "billing_not_active", "billing"),
+        (429, "organization_spend_limit_exceeded", "quota"),
+        (429, "organization_usage_limit_exceeded", "quota"),
+        (429, "project_spend_limit_exceeded", "quota"),
+        (429, "api_key_spend_limit_exceeded", "quota"),
         (404, "model_not_found", "--model"),
     ],
 )
