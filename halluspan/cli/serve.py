@@ -1,5 +1,6 @@
 """`halluspan serve`."""
 
+import math
 import socket
 from ipaddress import ip_address
 from pathlib import Path
@@ -26,6 +27,9 @@ def serve(
     ] = 32,
     max_body_bytes: Annotated[int, typer.Option(min=1, help="Refuse a larger request.")] = 16_000_000,
     max_records: Annotated[int, typer.Option(min=1, help="Refuse a longer list.")] = 1000,
+    request_timeout: Annotated[
+        float, typer.Option(min=0.001, help="Seconds for a request to wait and be checked; then it gets 504.")
+    ] = 600,
     model: options.ModelOption = "full",
     mode: options.ModeOption = Mode.default,
     threshold: options.ThresholdOption = None,
@@ -45,6 +49,8 @@ def serve(
 
     if api_key is not None and not (api_key and all("!" <= character <= "~" for character in api_key)):
         raise HalluspanError("the API key must be one or more ASCII characters, with no spaces")
+    if not math.isfinite(request_timeout):
+        raise HalluspanError("--request-timeout must be a number of seconds")
     # Before the model loads, so that a port in use is reported at once.
     with _listen(host, port) as listener:
         detector = Detector.load(
@@ -59,7 +65,8 @@ def serve(
             max_evidence_chars=max_evidence_chars,
         )
         name = Path(model).resolve().name
-        app = create_app(detector, Settings(name, api_key, queue_size, max_body_bytes, max_records))
+        settings = Settings(name, api_key, queue_size, max_body_bytes, max_records, request_timeout)
+        app = create_app(detector, settings)
         address, port = listener.getsockname()[:2]
         if api_key is None and not ip_address(address).is_loopback:
             note("warning: anyone who can reach this address can use the server; set HALLUSPAN_API_KEY")

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 import numpy as np
 import onnxruntime
 from safetensors import SafetensorError, safe_open
 from scipy.special import erf
 
+from halluspan.interruption import checkpoint
 from halluspan.network.backbone import BackboneFiles, Reading
 from halluspan.network.deberta_graph import build_graph, position_inputs
 from halluspan.network.passes import Pass
@@ -50,10 +52,13 @@ class OnnxBackbone:
         return self._file.get_tensor(name).astype(np.float32)
 
     def read(self, passes: Sequence[Pass]) -> list[Reading]:
+        # The pool's threads do not inherit the caller's request, and a context can be in only one at a time.
+        context = copy_context()
         with ThreadPoolExecutor(max(self._threads, 1)) as pool:
-            return list(pool.map(self._read_one, passes))
+            return list(pool.map(lambda read: context.copy().run(self._read_one, read), passes))
 
     def _read_one(self, read: Pass) -> Reading:
+        checkpoint()
         inputs = position_inputs(self._config, len(read.ids))
         inputs["embeddings"] = self._embeddings[list(read.ids)].astype(np.float32)
         states = self._session.run(None, inputs)

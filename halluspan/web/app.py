@@ -1,8 +1,7 @@
 """The routes."""
 
-import asyncio
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any
@@ -13,10 +12,12 @@ from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
 from halluspan.detector import Detector
+from halluspan.interruption import checkpoint
 from halluspan.records.record import BadRecord
 from halluspan.result import Result
 from halluspan.web import schema
 from halluspan.web.intake import Queue, check_key, parse_json, read_body
+from halluspan.web.turns import Turns
 from halluspan.web.view import served_page, view_of
 
 # Two, so that one long request does not hold up the rest; more would only starve the event loop.
@@ -28,6 +29,7 @@ _REFUSALS = {
     413: "The body has too many bytes or records.",
     422: "The record cannot be checked, or the body is neither a record nor a list.",
     503: "The queue is full. Retry-After gives the seconds to wait.",
+    504: "The request passed the server's time limit.",
 }
 
 Present = Callable[[Result | BadRecord], dict[str, Any]]
@@ -40,12 +42,13 @@ class Settings:
     queue_size: int
     max_body_bytes: int
     max_records: int
+    request_timeout: float = 600
 
 
 def create_app(detector: Detector, settings: Settings) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from another site.
     app = FastAPI(title="halluspan", version=version("halluspan"), docs_url=None, redoc_url=None)
-    queue, turns = Queue(settings.queue_size), asyncio.Semaphore(_CHECKED_AT_ONCE)
+    queue, turns = Queue(settings.queue_size), Turns(_CHECKED_AT_ONCE, settings.request_timeout)
     page = served_page(settings.model_name, settings.api_key is not None)
 
     async def respond(request: Request, present: Present) -> Response:
@@ -53,10 +56,7 @@ def create_app(detector: Detector, settings: Settings) -> FastAPI:
             check_key(request, settings.api_key)
         with queue.place():
             body = await read_body(request, settings.max_body_bytes)
-            async with turns:
-                if await request.is_disconnected():
-                    raise HTTPException(408, "the client stopped waiting")
-                return await asyncio.to_thread(_checked, detector, body, settings.max_records, present)
+            return await turns.run(request, lambda: _checked(detector, body, settings.max_records, present))
 
     @app.exception_handler(HTTPException)
     async def refuse(_: Request, error: HTTPException) -> Response:
@@ -100,7 +100,7 @@ def _checked(detector: Detector, body: bytearray, max_records: int, present: Pre
                 413,
                 f"the list has {len(records):,} records, over the limit of {max_records:,} (--max-records)",
             )
-        rows = list(map(present, detector.detect_many(records)))
+        rows = list(map(present, detector.detect_many(_while_wanted(records))))
     except RecursionError:
         raise HTTPException(400, "the body is nested too deeply") from None
     if isinstance(given, list):
@@ -108,6 +108,12 @@ def _checked(detector: Detector, body: bytearray, max_records: int, present: Pre
     if "error" in rows[0]:
         raise HTTPException(422, rows[0]["error"].removeprefix("record 1: "))
     return _json(rows[0])
+
+
+def _while_wanted(records: Iterable[Any]) -> Iterator[Any]:
+    for record in records:
+        checkpoint()
+        yield record
 
 
 def _json(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
