@@ -1,7 +1,10 @@
 """Boosted trees from three libraries behind one interface, stored in each library's own format."""
 
+import re
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -83,23 +86,42 @@ def load_trees(folder: Path, entry: dict[str, Any]) -> Trees:
             load_trees(folder, entry["screener"]), load_trees(folder, entry["refiner"]), entry["cut"]
         )
     family, path = entry["family"], str(folder / entry["file"])
-    require_extra("train", family)
+    library = tree_library(family)
     try:
-        return Booster(family, _read_native(family, path))
+        return Booster(family, _read_native(library, family, path))
     except Exception as error:  # Each library has an error class of its own.
         raise HalluspanError(f"{path}: cannot read these trees: {error}") from error
 
 
-def _read_native(family: Family, path: str) -> Any:
+def tree_library(family: Family) -> ModuleType:
+    require_extra("train", family)
+    try:
+        return import_module(family)
+    except (OSError, ValueError) as error:  # XGBoost's is a ValueError.
+        raise HalluspanError(
+            f"cannot load {family}: {error}\nIt needs the system's OpenMP: `apt-get install libgomp1` on "
+            "Debian or Ubuntu, `dnf install libgomp` on Fedora, `brew install libomp` on macOS."
+        ) from error
+
+
+def _read_native(library: ModuleType, family: Family, path: str) -> Any:
     if family == "lightgbm":
-        import lightgbm
-
         # Read here, so that a checkout that turned the line ends into CRLF still loads.
-        return lightgbm.Booster(model_str=Path(path).read_text(encoding="utf-8"))
+        return library.Booster(model_str=_checked_lightgbm(Path(path).read_text(encoding="utf-8")))
     if family == "xgboost":
-        import xgboost
+        return library.Booster(model_file=path)
+    return library.CatBoost().load_model(path)
 
-        return xgboost.Booster(model_file=path)
-    import catboost
 
-    return catboost.CatBoost().load_model(path)
+def _checked_lightgbm(text: str) -> str:
+    """LightGBM aborts the process on a damaged file, or reads only some of its trees."""
+    sizes = re.search(r"^tree_sizes=([\d ]*)\n\n", text, re.MULTILINE)
+    if (
+        not sizes
+        or not text.startswith("end of trees\n", sizes.end() + sum(map(int, sizes[1].split())))
+        or not re.search(r"\npandas_categorical:.+\s*\Z", text)
+        or "\0" in text
+    ):
+        raise ValueError("the file is cut off or damaged; copy or install the model again")
+    # Given the sizes it parses on several threads, where an error cannot be caught.
+    return text[: sizes.start()] + text[sizes.end() - 1 :]

@@ -26,13 +26,12 @@ class BackboneFiles:
             if not (Path(self.name) / filename).is_file():
                 raise self.unavailable(f"it has no {filename}")
             return Path(self.name) / filename
-        import httpx2
         from huggingface_hub import hf_hub_download
 
         try:
             return Path(hf_hub_download(self.name, filename, revision=self.revision))
-        except (OSError, ValueError, httpx2.HTTPError) as error:
-            raise self.unavailable(str(error).strip().splitlines()[0]) from error
+        except Exception as error:  # The hub passes on its transport's errors: httpx's, httpx2's or Xet's.
+            raise self.unavailable(str(error).strip().partition("\n")[0] or type(error).__name__) from error
 
     def pinned_revision(self) -> str | None:
         """The commit that the hub served, which is the name of the folder it is cached in."""
