@@ -11,6 +11,7 @@ from urllib.parse import quote
 import httpx2
 
 from halluspan.errors import HalluspanError
+from halluspan.interruption import checkpoint
 
 _TIMEOUT_SECONDS = 10.0
 _ATTEMPTS = 3
@@ -21,7 +22,7 @@ _FAILURES_BEFORE_PAUSE = 3
 _FIRST_PAUSE_SECONDS = 60.0
 _MOST_DOUBLINGS = 4
 _BUSY_STATUSES = (429, 500, 502, 503, 504)
-_BUSY_CODES = ("maxlag", "ratelimited", "cirrussearch-too-busy-error")
+_BUSY_CODES = ("maxlag", "ratelimited", "cirrussearch-too-busy-error", "cirrussearch-backend-error")
 
 
 @dataclass
@@ -41,16 +42,22 @@ class _Unavailable(HalluspanError):
         self.retry_after = retry_after
 
 
+class MissingPage(HalluspanError):
+    """It may have been deleted since a search found it."""
+
+
 class MediaWiki:
     def __init__(self, contact: str) -> None:
         agent = f"halluspan/1 ({quote(contact, safe='@:/+<>;,?=& ') or 'no contact given'})"
-        self._client = httpx2.Client(headers={"User-Agent": agent}, timeout=_TIMEOUT_SECONDS)
+        self._client = httpx2.Client(
+            headers={"User-Agent": agent}, timeout=_TIMEOUT_SECONDS, follow_redirects=True
+        )
         self._advice = "" if contact else "; set HALLUSPAN_CONTACT to your email address for a higher limit"
         self._slots = threading.Semaphore(_REQUESTS_AT_ONCE)
         self._health: dict[str, _Health] = {}
 
     def query(self, url: str, parameters: dict[str, Any]) -> Any:
-        """The `query` member of the reply."""
+        """The reply's member that is named after the action, which is `query` unless `parameters` has one."""
         health = self._health.setdefault(url, _Health())
         with self._slots:
             if (left := health.paused_until - time.monotonic()) > 0:
@@ -67,12 +74,16 @@ class MediaWiki:
         return reply
 
     def _with_retries(self, url: str, parameters: dict[str, Any]) -> Any:
+        parameters = {"action": "query", "format": "json", "maxlag": 5, **parameters}
         for attempt in range(1, _ATTEMPTS + 1):
-            response = self._get(url, {"action": "query", "format": "json", "maxlag": 5, **parameters})
+            checkpoint()
+            response = self._get(url, parameters)
             body = _json_object(response)
             code = body["error"].get("code") if isinstance(body.get("error"), dict) else None
-            if response.is_success and "query" in body:
-                return body["query"]
+            if response.is_success and parameters["action"] in body:
+                return body[parameters["action"]]
+            if code == "missingtitle":
+                raise MissingPage(code)
             cause = str(
                 code or ("not a MediaWiki reply" if response.is_success else f"HTTP {response.status_code}")
             )
@@ -83,7 +94,7 @@ class MediaWiki:
                 break
             if attempt == _ATTEMPTS or asked_wait > _LONGEST_WAIT_SECONDS:
                 break
-            time.sleep(asked_wait or _FIRST_RETRY_SECONDS * attempt)
+            _wait(asked_wait or _FIRST_RETRY_SECONDS * attempt)
         raise _Unavailable(cause + (self._advice if response.status_code in (403, 429) else ""), asked_wait)
 
     def _get(self, url: str, parameters: dict[str, Any]) -> httpx2.Response:
@@ -91,6 +102,13 @@ class MediaWiki:
             return self._client.get(url, params=parameters)
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             raise _Unavailable(f"{type(error).__name__}: {error}") from error
+
+
+def _wait(seconds: float) -> None:
+    until = time.monotonic() + seconds
+    while (left := until - time.monotonic()) > 0:
+        checkpoint()
+        time.sleep(min(left, 0.25))
 
 
 def _json_object(response: httpx2.Response) -> dict[str, Any]:

@@ -19,6 +19,7 @@ _OWN_LETTERS = {
     "ar": [("ur", "[ٹڈڑںے]"), ("fa", "[پچژگکی]")],
     "ru": [("uk", "[їєґ]")],
 }
+_CHINESE_VARIANTS = ("cn", "hk", "mo", "my", "sg", "tw", "hans", "hant")
 _WORD = regex.compile(r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}\u200c]|(?<=\d)[.,](?=\d)){0,99}")
 _HAN_PAIR = regex.compile(r"\p{Han}{1,2}")
 
@@ -38,6 +39,16 @@ def wiki_for(lang: str, text: str) -> str:
     # Names in Latin letters are common in every script, and a Han character is a whole syllable.
     wiki = max(letters, key=lambda each: letters[each] * (1 if each == "en" else 3))
     return next((other for other, own in _OWN_LETTERS.get(wiki, []) if regex.search(own, text)), wiki)
+
+
+def chinese_variant(lang: str, text: str) -> str:
+    """Chinese pages mix both scripts unless one is asked for. That of `lang`, else that of `text`."""
+    subtags = regex.split("[-_]", lang.strip().lower())
+    if named := next((each for each in _CHINESE_VARIANTS if each in subtags), None):
+        return f"zh-{named}"
+    # GB2312 holds the simplified characters, and Big5 the traditional ones.
+    han = "".join(_HAN_PAIR.findall(text))
+    return "zh-hant" if len(han.encode("big5", "ignore")) > len(han.encode("gb2312", "ignore")) else "zh-hans"
 
 
 def searches_for(text: str) -> list[str]:

@@ -16,7 +16,7 @@ class Handler(BaseHTTPRequestHandler):
             self.server.stopping.wait()
         if trouble in ("hang", "drop"):
             return
-        status, headers, body = trouble or (200, {}, {"query": self.server.answer(request)})
+        status, headers, body = trouble or (200, {}, self.server.answer(request))
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)
@@ -41,18 +41,21 @@ class LoopbackWiki(ThreadingHTTPServer):
         self.requests, self.troubles, self.stopping = [], [], threading.Event()
 
     def answer(self, request):
-        if "srsearch" not in request:
-            title = request["titles"]
+        if request["action"] == "parse":
+            title = request["page"]
             if self.pages.get(title) is None:
-                return {"pages": {"-1": {"title": title, "missing": ""}}}
-            return {"pages": {"7": {"pageid": 7, "title": title, "extract": self.pages[title]}}}
+                return {"error": {"code": "missingtitle"}}
+            html = f'<div class="mw-parser-output">{self.pages[title]}</div>'
+            return {
+                "parse": {"title": title, "text": html if request["formatversion"] == "2" else {"*": html}}
+            }
         choices = [choice.split() for choice in request["srsearch"].split(" OR ")]
         titles = [
             title
             for title, text in self.pages.items()
             if any(all(word in f"{title} {text}".lower() for word in words) for words in choices)
         ]
-        return {"search": [{"title": title} for title in titles[: int(request["srlimit"])]]}
+        return {"query": {"search": [{"title": title} for title in titles[: int(request["srlimit"])]]}}
 
 
 @pytest.fixture

@@ -1,4 +1,7 @@
+import json
 import shutil
+from contextvars import copy_context
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -7,9 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from halluspan.errors import HalluspanError
+from halluspan.interruption import Interrupted, request_scope
 from halluspan.retrieval import mediawiki
 from halluspan.retrieval.query import searches_for, wiki_for
 from halluspan.retrieval.wikipedia import Wikipedia
+from halluspan.storage import write_json
 
 BRIDGE, OTTER = "Harlow Bridge\nIt opened in 1931.", "Otters sleep afloat."
 
@@ -119,6 +124,7 @@ def test_a_long_question_keeps_its_names():
     [
         ((429, {"Retry-After": "7"}, ""), 7),
         ((200, {"Retry-After": "5"}, {"error": {"code": "maxlag"}}), 5),
+        ((200, {}, {"error": {"code": "cirrussearch-backend-error"}}), 1),
         ((503, {"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"}, ""), 1),
         ((500, {"Retry-After": "soon"}, "<html>"), 1),
     ],
@@ -137,7 +143,7 @@ def test_a_busy_wiki_is_asked_again_after_its_wait(wiki, client, clock, trouble,
         ([(200, {}, "<html>Sign in</html>")], "not a MediaWiki reply"),
         ([(200, {}, {"error": {"code": "badvalue"}})], "badvalue"),
         ([(200, {}, {"query": []})], "unexpected shape"),
-        ([None, (200, {}, {"query": {"pages": {"7": {"title": "Harlow Bridge"}}}})], "unexpected shape"),
+        ([None, (200, {}, {"parse": {"title": "Harlow Bridge"}})], "unexpected shape"),
         ([None, "drop"], "RemoteProtocolError"),
     ],
 )
@@ -194,3 +200,44 @@ def test_the_first_cache_format_still_opens(tmp_path, monkeypatch):
     monkeypatch.setattr(mediawiki.MediaWiki, "query", lambda *_: pytest.fail("the cache was missed"))
     shutil.copytree(Path(__file__).parent / "stored/wikipedia-v1", tmp_path / "cache")
     assert Wikipedia(tmp_path / "cache", "http://127.0.0.1/{lang}").passages("Harlow?", "", "en") == [BRIDGE]
+
+
+def test_a_chinese_page_that_was_cached_with_no_variant_still_opens(wiki, client, tmp_path):
+    key = sha256(json.dumps([wiki.url.format(lang="zh"), "page", "青石桥"]).encode()).hexdigest()
+    entry = {"format": "halluspan-wikipedia-cache", "version": 1, "found": ["青石桥很旧。"]}
+    write_json(tmp_path / key[:2] / f"{key}.json", entry)
+    assert client.passages("青石桥", "", "zh") == ["青石桥很旧。"]
+
+
+def test_an_infobox_is_evidence(wiki, client):
+    wiki.pages["Harlow Bridge"] = "<table><tr><th>Length</th><td>420 m</td></tr></table><p>It is green.</p>"
+    assert client.passages("Harlow", "", "en") == ["Harlow Bridge\nLength: 420 m\nIt is green."]
+
+
+def test_each_variant_of_chinese_is_asked_for_and_cached_apart(wiki, client):
+    asked = [
+        ("zh-TW", ""),
+        ("zh_Hans_CN", ""),
+        ("zh", "这座桥很长"),
+        ("", "這座橋很長，開通於何時"),
+        ("zh-tw", ""),
+    ]
+    for lang, answer in asked:
+        client.passages("青石桥", answer, lang)
+    client.passages("Harlow", "", "en")
+    variants = [each.get("variant") for each in wiki.requests if "page" in each]
+    assert variants == ["zh-tw", "zh-cn", "zh-hans", "zh-hant", None]
+
+
+def test_a_redirect_is_followed(wiki, client):
+    wiki.troubles = [(301, {"Location": "/moved/api.php?action=query&srsearch=harlow&srlimit=3"}, "")]
+    assert client.passages("Harlow", "", "en") == [BRIDGE]
+    assert wiki.requests[1]["path"] == "/moved/api.php" and "halluspan" in wiki.requests[1]["agent"]
+
+
+def test_a_request_that_is_over_looks_nothing_up(wiki, client):
+    with request_scope():
+        context = copy_context()
+    with pytest.raises(Interrupted):
+        context.run(client.passages, "Harlow", "", "en")
+    assert not wiki.requests
