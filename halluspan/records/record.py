@@ -1,6 +1,5 @@
 """One answer to check, from whichever of the accepted field names its row uses."""
 
-import ast
 import json
 import math
 from collections.abc import Iterator, Mapping
@@ -16,6 +15,7 @@ from pydantic_core import to_jsonable_python
 
 from halluspan.errors import HalluspanError
 from halluspan.records.generation import Generation, Logprob
+from halluspan.records.python_literal import python_literal
 from halluspan.records.rows import Row, check_encodable, read_rows
 
 ANSWER_FIELDS = ("model_output_text", "answer", "response")
@@ -64,7 +64,7 @@ def is_blank(value: Any) -> bool:
 def _spelled_value(text: str) -> Any:
     """The list or object that `text` spells in JSON or Python, else `text`."""
     if text.lstrip()[:1] in ("[", "{"):
-        for parse in (json.loads, ast.literal_eval):
+        for parse in (json.loads, python_literal):
             try:
                 value = parse(text.strip())
                 check_encodable(value)

@@ -15,6 +15,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from halluspan.errors import HalluspanError
+from halluspan.records.files import note_skipped
 
 DATA_SUFFIXES = (".jsonl", ".json", ".ndjson", ".csv", ".tsv", ".parquet")
 _SEPARATORS = ",\t;|"
@@ -89,7 +90,9 @@ def data_files(path: Path) -> list[Path]:
     """`path` itself, or the data files in it if it is a folder."""
     if not path.is_dir():
         return [path]
-    files = sorted(f for f in path.iterdir() if f.suffix.lower() in DATA_SUFFIXES and f.name[0] != ".")
+    found = sorted(each for each in path.iterdir() if each.name[0] != ".")
+    files = [each for each in found if each.suffix.lower() in DATA_SUFFIXES]
+    note_skipped(path, sorted(set(found) - set(files)), ", ".join(DATA_SUFFIXES))
     if not files:
         raise HalluspanError(f"{path}: holds no {', '.join(DATA_SUFFIXES)} file")
     return files
@@ -210,7 +213,7 @@ def _table_values(lines: Iterator[tuple[int, str]], source: str, key_columns: Co
     head = list(islice(lines, _LINES_SEARCHED_FOR_HEADER))
     position, separator, header = _find_header(head, source, key_columns)
     padded = _is_padded("".join(text for _, text in head[position:]), separator)
-    for line, cells in _split_cells(chain(head[position + 1 :], lines), separator, padded):
+    for line, cells in _split_cells(chain(head[position + 1 :], lines), separator, padded, len(header)):
         if isinstance(cells, HalluspanError):
             yield line, cells
         elif any(cell.strip() for cell in cells[len(header) :]):
@@ -258,7 +261,7 @@ def _find_header(
 
 
 def _split_cells(
-    lines: Iterable[tuple[int, str]], separator: str, padded: bool
+    lines: Iterable[tuple[int, str]], separator: str, padded: bool, columns: int
 ) -> Iterator[tuple[int, list[str] | HalluspanError]]:
     """Split rows, going on from the next line after a broken quote, which would swallow the rest."""
     unread, put_back = iter(lines), deque[tuple[int, str]]()
@@ -279,4 +282,21 @@ def _split_cells(
             continue
         if cells is None:
             return
-        yield taken[0][0], cells
+        if separator == "\t" and _are_rows([text for _, text in taken], columns):
+            put_back.extendleft(reversed(taken[1:]))
+            cause = (
+                f"a quote here closes on line {taken[-1][0]}, but the lines up to it look like rows; "
+                "if it is part of the text, quote the cell and double it, or use CSV or JSON Lines"
+            )
+            yield taken[0][0], HalluspanError(cause)
+        else:
+            yield taken[0][0], cells
+
+
+def _are_rows(lines: list[str], columns: int) -> bool:
+    """Whether the lines of one quoted cell are rather rows of a TSV that was written without quoting."""
+    first, *later = (line.split("\t") for line in lines)
+    filled = [cells for cells in later if "".join(cells).strip()]
+    # A tab that opens a line is more likely indented code.
+    rows = sum(len(cells) == columns and bool(cells[0].strip()) for cells in filled)
+    return len(first) == columns > 1 and rows > 0 and 2 * rows >= len(filled)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from halluspan.console import note
 from halluspan.errors import HalluspanError
+from halluspan.records.files import note_skipped
 from halluspan.records.record import EVIDENCE_FIELDS, is_blank, passages_of
 from halluspan.records.rows import Row, read_rows
 from halluspan.storage import MANIFEST, is_stamped
@@ -64,15 +64,16 @@ def _files_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     found: list[Path] = []
+    linked: list[Path] = []
     for folder, subfolders, names in os.walk(path, onerror=_raise):
         if is_stamped(Path(folder, MANIFEST), "index"):
             subfolders.clear()
             continue
         subfolders[:] = [name for name in subfolders if name[0] != "."]
+        linked += [Path(folder, name) for name in subfolders if Path(folder, name).is_symlink()]
         found += [Path(folder, name) for name in names if name[0] != "."]
     files = sorted(file for file in found if file.suffix.lower() in _TEXT_SUFFIXES + _ROW_SUFFIXES)
-    if others := sorted(set(found) - set(files)):
-        note(f"{path}: left out {len(others)} not text, Markdown or JSON Lines, such as {others[0]}")
+    note_skipped(path, sorted({*found, *linked} - set(files)), "text, Markdown and JSON Lines")
     return files
 
 
