@@ -6,6 +6,7 @@ from pathlib import Path
 from autolabel.rows import Outcome, labelled_row
 from halluspan.console import note, print_table
 from halluspan.errors import HalluspanError
+from halluspan.records.files import is_among
 from halluspan.records.labels import Labels, labels_of
 from halluspan.records.record import BadRecord, Record, read_evidence, read_records, with_evidence
 from halluspan.storage import write_jsonl
@@ -31,7 +32,7 @@ def check_output(output: Path, inputs: Sequence[Path]) -> None:
     """Fail before the money is spent."""
     if output.is_dir():
         raise HalluspanError(f"{output} is a folder; -o names the file to write")
-    if any(output.resolve() == file.resolve() for file in inputs):
+    if is_among(output.absolute(), inputs):
         raise HalluspanError(f"{output} is also an input, and its labels would be lost; choose another")
     output.parent.mkdir(parents=True, exist_ok=True)
 

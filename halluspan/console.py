@@ -16,7 +16,8 @@ from halluspan.errors import HalluspanError
 
 Item = TypeVar("Item")
 _SECONDS_BETWEEN_LOG_LINES = 15
-_CONTROL = regex.compile(r"(?![\n\t])\p{Cc}")
+# Overrides, embeddings and isolates reorder all that follows. Right-to-left letters and marks do not.
+_CONTROL = regex.compile(r"(?![\n\t])[\p{Cc}\u2028-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:

@@ -14,6 +14,7 @@ from halluspan.cli.output import Journal, OutputRow, Tally, sole_writer
 from halluspan.cli.terminal import show
 from halluspan.console import note, progress
 from halluspan.errors import HalluspanError
+from halluspan.records.files import is_among
 from halluspan.records.record import BadRecord, Record
 from halluspan.records.rows import DATA_SUFFIXES
 from halluspan.result import Result
@@ -32,9 +33,11 @@ def destinations(
         plan = {output_dir / f"{'stdin' if str(file) == '-' else file.stem}.jsonl": [file] for file in files}
         if len(plan) < len(files):
             raise HalluspanError("two inputs have the same name, so --output-dir would lose one; use -o")
-    inputs = {file.resolve() for file in (*files, *also_read)}
+    inputs = [*files, *also_read]
+    if None in plan and is_among(Path("-"), inputs):
+        raise HalluspanError("standard output goes to a file that is an input; write the output elsewhere")
     for destination in filter(None, plan):
-        if destination.resolve() in inputs:
+        if is_among(destination, inputs):
             raise HalluspanError(f"{destination} is an input; write the output elsewhere")
         if destination.is_dir():
             raise HalluspanError(f"{destination} is a folder; use --output-dir")
@@ -43,9 +46,9 @@ def destinations(
     return plan
 
 
-def check_html(html: Path, others: Iterable[Path | None]) -> None:
+def check_html(html: Path, inputs: Iterable[Path], outputs: Iterable[Path | None]) -> None:
     """`--html rows.jsonl`, meant as an input, must not cost the user that file."""
-    if html.resolve() in {other.resolve() for other in others if other}:
+    if is_among(html, inputs) or html.resolve() in {output.resolve() for output in outputs if output}:
         raise HalluspanError(f"{html} is an input or another output; write the page elsewhere")
     if html.is_dir() or html.suffix.lower() in DATA_SUFFIXES or str(html) == "-":
         raise HalluspanError(f"--html takes the name of the page to write, such as out.html, not {html}")

@@ -94,7 +94,7 @@ def detect(
     also_read = [evidence] if evidence else []
     plan = destinations(files, output, output_dir, also_read)
     if html:
-        check_html(html, [*files, *also_read, *plan])
+        check_html(html, [*files, *also_read], plan)
     read = file_records(evidence) if answer is None else typed_records(answer, question, context)
     tally = Tally(fail_over)
     detect_many: DetectMany

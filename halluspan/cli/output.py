@@ -1,12 +1,11 @@
 """Output rows on their way to a file, which appears whole; a kill leaves a journal to resume from."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
-from tempfile import gettempdir
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -44,14 +43,19 @@ class Tally:
 
 @contextmanager
 def sole_writer(destination: Path) -> Iterator[None]:
-    """Two runs on one journal would mix their rows."""
-    name = sha256(bytes(destination.resolve())).hexdigest()[:16]
+    """Two runs on one journal would mix their rows. The lock is beside it, where both will look."""
+    path = destination.resolve().with_name(f".{destination.resolve().name}.lock")
     try:
-        lock = FileLock(Path(gettempdir()) / f"halluspan-{name}.lock").acquire(blocking=False)
+        lock = FileLock(path).acquire(blocking=False)
     except Timeout:
         raise HalluspanError(f"another run is writing {destination}") from None
     with lock:
-        yield
+        try:
+            yield
+        finally:
+            # While it is still held, or the next run's lock would go. On Windows, releasing removes it.
+            with suppress(OSError):
+                path.unlink()
 
 
 class Journal:
@@ -64,19 +68,30 @@ class Journal:
         self._path.touch()
 
     def finished_rows(self) -> Iterator[OutputRow]:
-        """The rows of an earlier run, up to the line that the kill cut short."""
+        """The rows of an earlier run, up to a line that a kill cut short or a power cut left damaged."""
         with self._path.open("rb+") as file:
             whole = 0
             for line in file:
-                if not line.endswith(b"\n"):
+                if (row := _whole_row(line)) is None:
                     break
                 whole += len(line)
-                yield json.loads(line)
+                yield row
             file.truncate(whole)
 
     def finish(self, rows: Iterable[OutputRow]) -> None:
         with self._path.open("a", encoding="utf-8", newline="", buffering=1) as file:
             for row in rows:
                 file.write(json_line(row))
+            # Or a power cut could leave the output's name on blocks that were never written.
+            os.fsync(file.fileno())
         with atomic_file(self._destination) as scratch:
             self._path.replace(scratch)
+
+
+def _whole_row(line: bytes) -> OutputRow | None:
+    try:
+        row = json.loads(line.decode())
+    except ValueError:
+        return None
+    is_row = isinstance(row, dict) and ("error" in row or row.keys() >= {"score", "grounded", "warnings"})
+    return row if is_row and line.endswith(b"\n") else None

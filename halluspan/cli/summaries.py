@@ -10,6 +10,7 @@ import typer
 
 from halluspan.console import new_app, note, progress
 from halluspan.errors import HalluspanError
+from halluspan.records.files import is_among
 from halluspan.storage import json_line, write_jsonl
 
 app = new_app(no_args_is_help=True, help="Say what kind of wrong a summary is.")
@@ -71,8 +72,8 @@ def predict(
     from halluspan.summaries import SummaryClassifier
     from halluspan.summaries.examples import read_examples
 
-    if output and output.resolve() == file.resolve():
-        raise HalluspanError(f"{output} is the input; choose another output file")
+    if is_among(output or Path("-"), [file]):
+        raise HalluspanError(f"{output or 'standard output'} is the input; choose another output file")
     classifier = SummaryClassifier.load(model, detector=detector)
     counts: Counter[str] = Counter()
 
