@@ -13,9 +13,19 @@ _WORD = regex.compile(
     rf"(?:{_LETTER_OR_DIGIT}|(?<=\d)[.,٫٬](?=\d))*|\X)",
     regex.V1,
 )
+# At each half of a flag, \X counts back to the start of the run. So all but a run's last flag are swapped
+# for a symbol and a joining character, which make a cluster of the same length and no word.
+_FLAGS = regex.compile(r"[\U0001f1e6-\U0001f1ff]{4,}")
+_STAND_IN = "$\u200c"
+
+
+def _without_long_runs_of_flags(run: regex.Match[str]) -> str:
+    swapped = len(run[0]) // 2 - 1
+    return _STAND_IN * swapped + run[0][2 * swapped :]
 
 
 def split_words(text: str) -> np.ndarray:
     """The range of every word and punctuation mark, shape n × 2."""
+    text = _FLAGS.sub(_without_long_runs_of_flags, text)
     ranges = [match.span() for match in _WORD.finditer(text) if match.lastindex]
     return np.array(ranges, dtype=np.int64).reshape(-1, 2)
