@@ -60,7 +60,7 @@ class Cluster:
     def _window(self, unread: Iterator[Record | BadRecord]) -> list[dict[str, bytes]]:
         window, room = [], min(WINDOW_BYTES_PER_WORKER * self.workers, _LARGEST_WINDOW_BYTES)
         while room > 0 and (chunk := list(islice(unread, self.chunk_records))):
-            window.append({"chunk": pickle.dumps(chunk)})
+            window.append({"chunk": _pickled(chunk)})
             room -= len(window[-1]["chunk"])
         return window
 
@@ -84,6 +84,22 @@ class Cluster:
             raise
         except Exception as error:  # Ray Data's errors share no base class.
             raise HalluspanError(f"Ray could not finish: {error}") from error
+
+
+def _pickled(chunk: list[Record | BadRecord]) -> bytes:
+    try:
+        return pickle.dumps(chunk)
+    except RecursionError:  # Pickle gives up at half the depth that JSON does.
+        return pickle.dumps(list(map(_sendable, chunk)))
+
+
+def _sendable(record: Record | BadRecord) -> Record | BadRecord:
+    try:
+        pickle.dumps([record])
+    except RecursionError:
+        where = getattr(record, "where", "") or record.id
+        return BadRecord(record.id, f"{where}: the row is nested too deeply to send to a Ray worker")
+    return record
 
 
 @contextmanager
