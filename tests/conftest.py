@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,19 @@ SAMPLE = ROOT / "data/sample"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
+PACKAGES = ("halluspan", "preprocessing", "autolabel", "encoder", "tabular", "eval")
+# This variable takes no patterns, so it lists the modules.
+os.environ["PYTHONWARNINGS"] = ",".join(
+    f"error::{category}:{'.'.join(file.relative_to(ROOT).with_suffix('').parts).removesuffix('.__init__')}"
+    for package in PACKAGES
+    for file in (ROOT / package).rglob("*.py")
+    for category in ("DeprecationWarning", "FutureWarning")
+)
+# A module that is run as a command is named __main__, whose warnings are printed.
+OUR_DEPRECATION = re.compile(
+    rf"{re.escape(str(ROOT))}/({'|'.join(PACKAGES)})/\S+: \w*(Deprecation|Future)Warning"
+)
+
 
 @pytest.fixture(scope="session")
 def python():
@@ -24,6 +38,7 @@ def python():
         done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, **options)
         assert done.returncode == code, done.stderr
         assert "Traceback" not in done.stderr
+        assert not OUR_DEPRECATION.search(done.stderr), done.stderr
         return done
 
     return run
