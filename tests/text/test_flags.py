@@ -23,5 +23,5 @@ def test_words_around_a_run_of_flags_are_those_of_the_plain_pattern():
 
 
 def test_a_million_halves_of_flags_can_be_split():
-    """In quadratic time, this would take about an hour."""
+    """In quadratic time, this would not finish."""
     assert len(words.split_words(FLAG * 1_000_001)) == 500_001
