@@ -8,7 +8,14 @@ import typer
 from autolabel.cache import open_cache
 from autolabel.cost import print_estimate
 from autolabel.files import check_output, join_evidence, read_input, report_agreement, write_output
-from autolabel.llm import DEFAULT_MODEL, DEFAULT_VOTES, Panel, label_with_llm, unanswered
+from autolabel.llm import (
+    DEFAULT_MODEL,
+    DEFAULT_VOTES,
+    Panel,
+    label_with_llm,
+    point_to_former_votes,
+    unanswered,
+)
 from autolabel.service import Service
 from autolabel.teacher import label_with_teacher
 from halluspan.console import note, run
@@ -60,6 +67,9 @@ def main(
     batch: Annotated[
         bool, typer.Option("--batch", help="Use the Batch API: half price, up to a day.")
     ] = False,
+    batch_tokens: Annotated[
+        int, typer.Option(min=1, help="For --batch: your account's limit on a model's enqueued tokens.")
+    ] = Service.batch_tokens,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate the cost and send nothing.")] = False,
     price: Annotated[
         tuple[float, float] | None,
@@ -93,6 +103,8 @@ def main(
     panel = Panel(model or [DEFAULT_MODEL], votes or DEFAULT_VOTES, temperature)
     cache = cache or output.with_name(_CACHE_NAME)
     with open_cache(None if dry_run and not cache.exists() else cache) as cached:
+        if not (teacher or model):
+            point_to_former_votes(records, panel, cached)
         if dry_run:
             for row in rows:
                 if isinstance(row, BadRecord):
@@ -102,7 +114,7 @@ def main(
         if teacher:
             outcomes = label_with_teacher(records, teacher, cached)
         else:
-            service = Service(base_url, concurrency, retries, timeout, poll)
+            service = Service(base_url, concurrency, retries, timeout, poll, batch_tokens)
             outcomes = label_with_llm(records, panel, service, cached, batch, retry_failed)
     complete = write_output(output, rows, outcomes)
     report_agreement(records, outcomes)
