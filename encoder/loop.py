@@ -92,6 +92,10 @@ class Trainer:
         while len(done.history) < settings.epochs and done.epochs_since_best < settings.patience:
             epoch = len(done.history)
             figures = {"loss": self._train_epoch(model, optimizer, train, epoch), **self.evaluate(dev)}
+            if not np.isfinite([figures["loss"], figures["dev_loss"]]).all():
+                raise HalluspanError(
+                    f"{title}: the loss is not finite in epoch {epoch + 1}; try --precision fp32"
+                )
             done.history.append(figures)
             if not done.epochs_since_best:
                 done.best = {name: weight.detach().cpu().clone() for name, weight in weights.items()}

@@ -14,6 +14,7 @@ import numpy as np
 from halluspan.doc import Doc
 from halluspan.errors import HalluspanError
 from halluspan.explain.outcome import result_of
+from halluspan.interruption import Interrupted
 from halluspan.limits import MAX_ANSWER_CHARS, MAX_EVIDENCE_CHARS, Limits
 from halluspan.model.decoding import Decoding
 from halluspan.model.folder import Model, model_folder
@@ -148,6 +149,8 @@ class Detector:
                 return self._prepared(given)
             fields = named_fields(given)
             return self._prepared(replace(parse_record(fields, number), where=f"record {number}"))
+        except Interrupted:
+            raise
         except Exception as error:  # noqa: BLE001 - whatever fails in one row, the others go on.
             if isinstance(given, Record):
                 return _failed(given, error)
@@ -156,6 +159,8 @@ class Detector:
     def _outcomes(self, docs: Sequence[Doc]) -> Sequence[Result | BadRecord]:
         try:
             return self._results(docs)
+        except Interrupted:
+            raise
         except Exception as error:  # noqa: BLE001
             if len(docs) == 1:
                 return [_failed(docs[0].record, error)]
@@ -175,6 +180,8 @@ class Detector:
         for lookup in self._lookups if record.answer.strip() else ():
             try:
                 record = with_evidence(record, tuple(lookup(record.question, record.answer, record.lang)))
+            except Interrupted:
+                raise
             except HalluspanError as error:
                 record = replace(record, warnings=(*record.warnings, f"the lookup failed: {error}"))
         return self._model.judges[self._role(record)].pipeline.doc(record)

@@ -59,7 +59,12 @@ def _fetch(source: Source, cache: Path) -> Path:
 def download(sources: Sources, to: Path, cache: Path) -> None:
     require_extra("train", "pooch")
     check_replaceable(to, _KIND)
-    wanted = [*sources.mushroom.values(), *sources.fakesumm.values(), sources.evidence]
+    wanted = [
+        *sources.mushroom.values(),
+        *sources.fakesumm.values(),
+        sources.evidence,
+        *sources.real_answers.values(),
+    ]
     note(f"Fetching {len(wanted)} files into {cache}.")
     fetched = {source: _fetch(source, cache) for source in progress(wanted, "Downloading")}
     try:
@@ -72,6 +77,8 @@ def download(sources: Sources, to: Path, cache: Path) -> None:
     with atomic_folder(to, _KIND) as folder:
         for name, source in sources.mushroom.items():
             _copy(fetched[source], folder / "mushroom" / name)
+        for name, source in sources.real_answers.items():
+            _copy(fetched[source], folder / name)
         for part, splits in (("evidence", evidence), ("fakesumm", summaries)):
             for split, rows in splits.items():
                 write_jsonl(folder / part / f"{split}.jsonl", rows)
@@ -104,7 +111,7 @@ def main(
         Path | None, typer.Option(help="Where fetched files are kept. Default: the user's cache folder.")
     ] = None,
 ) -> None:
-    """Get Mu-SHROOM, its evidence and FakeSumm. The folder appears only when it is complete."""
+    """Get Mu-SHROOM, its evidence, FakeSumm and the real answers. The folder appears only when it is complete."""
     if source:
         copy_local(source, to)
     else:

@@ -1,6 +1,8 @@
 """Where the public data lives: every URL pinned to a commit, with its SHA-256 where that is known."""
 
-from dataclasses import dataclass
+import csv
+from dataclasses import dataclass, field
+from pathlib import Path
 
 _RAW = "https://raw.githubusercontent.com"
 _MUSHROOM = f"{_RAW}/Helsinki-NLP/mu-shroom/7fea78a0e5af887d196931721147ace5b4c4d9a8/splits"
@@ -59,11 +61,13 @@ class Source:
 
 @dataclass(frozen=True)
 class Sources:
-    """`mushroom` is keyed by the path below the mushroom folder, `fakesumm` by the type of error."""
+    """`mushroom` is keyed by the path below the mushroom folder, `fakesumm` by the type of error, and
+    `real_answers` by the path below the data folder."""
 
     mushroom: dict[str, Source]
     fakesumm: dict[str, Source]
     evidence: Source
+    real_answers: dict[str, Source] = field(default_factory=dict)
 
 
 def pinned_sources() -> Sources:
@@ -79,4 +83,7 @@ def pinned_sources() -> Sources:
     fakesumm = {
         kind: Source(f"{_FAKESUMM}/fakesumm_{kind}.json", sha256) for kind, sha256 in _ERROR_TYPES.items()
     }
-    return Sources(mushroom, fakesumm, Source(_UCSC, None))
+    with Path(__file__).with_name("real_answers.tsv").open(encoding="utf-8", newline="") as file:
+        rows = csv.DictReader(file, delimiter="\t")
+        real_answers = {row["name"]: Source(row["url"], row["sha256"] or None) for row in rows}
+    return Sources(mushroom, fakesumm, Source(_UCSC, None), real_answers)

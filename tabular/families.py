@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from halluspan.model.trees import Booster, Family
+from halluspan.model.trees import Booster, Family, tree_library
 
 Params = Mapping[str, Any]
 _BINS = 63
@@ -63,7 +63,7 @@ def fit(family: Family, params: Params, data: TrainingSet, seed: int) -> Booster
 
 
 def _fit_lightgbm(params: Params, data: TrainingSet, seed: int) -> Any:
-    import lightgbm
+    lightgbm = tree_library("lightgbm")
 
     settings = {
         "objective": "cross_entropy",

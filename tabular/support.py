@@ -227,7 +227,9 @@ def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Stud
         dev := {name: rows for name in _DEV_SETS if (rows := measured_set(workspace, name, "dev"))}
     ):
         judge, chosen = _chosen_on_dev(candidates, _cases(dev, tables))
-    history = {name: tuned.manifest[name] for name in ("recipe", "precision", "rows")} if tuned else None
+    history = (
+        {name: tuned.manifest[name] for name in ("recipe", "precision", "rows", "ids")} if tuned else None
+    )
     rows = {name: len(each) for name, each in sets.items()}
     return replace(
         judge, training={"rows": rows, "fingerprint": task, "params": params, "encoder": history, **chosen}

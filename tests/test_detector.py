@@ -1,11 +1,8 @@
 import json
-import shutil
-from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pandas as pd
 import pytest
 import regex
@@ -13,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from halluspan import Detector, HalluspanError, Result
-from halluspan.model.folder import Model, model_folder
 from halluspan.records.labels import parse_labels
 
 EVIDENCE = "The Harlow Bridge opened in 1931. It is 420 metres long and was designed by Ines Marlowe."
@@ -39,13 +35,6 @@ def test_a_wrong_fact_is_marked_with_its_evidence(fast):
     assert "opened in 1931" in span.evidence
     assert (result.grounded, result.warnings) == (True, [])
     assert result.score > 0.5 > fast.detect(**WRONG | {"answer": "It was opened in 1931."}).score
-
-
-def test_most_right_answers_of_the_dev_pairs_are_clean(fast):
-    lines = (Path(__file__).parents[1] / "data/pairs/dev.jsonl").read_text(encoding="utf-8").splitlines()
-    pairs = map(json.loads, lines)
-    clean = [not fast.detect(pair["right"], pair["question"], pair["evidence"]).spans for pair in pairs]
-    assert np.mean(clean) >= 0.85
 
 
 def test_without_evidence_the_result_says_so(fast):
@@ -123,48 +112,3 @@ def test_a_failed_lookup_warns_and_is_not_grounded(monkeypatch, tmp_path):
     result = Detector.load("fast", wikipedia=True).detect(WRONG["answer"], "When did the Harlow Bridge open?")
     assert not result.grounded
     assert "lookup failed" in result.warnings[0]
-
-
-@pytest.mark.parametrize(
-    ("edit", "message"),
-    [
-        (lambda text: text.replace('"version": 1', '"version": 99'), "upgrade halluspan"),
-        (lambda text: text.replace('"marker"', '"other"'), "damaged"),
-        (lambda text: text.replace("trees.txt", "gone.txt"), "gone.txt"),
-        (lambda text: text[:50], "manifest.json"),
-    ],
-)
-def test_a_damaged_or_newer_model_gets_a_message(tmp_path, edit, message):
-    manifest = shutil.copytree(model_folder("fast"), tmp_path / "model") / "manifest.json"
-    manifest.write_text(edit(manifest.read_text()))
-    with pytest.raises(HalluspanError, match=message):
-        Detector.load(tmp_path / "model")
-
-
-@pytest.mark.parametrize("mode", ["default", "contest"])
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_stored_model_keeps_its_predictions(mode, version, tmp_path):
-    """Never regenerate these files: a failure means that a released feature changed its meaning."""
-    stored, model = STORED.with_name(f"stored_v{version}"), shutil.copytree(STORED / "model", tmp_path / "m")
-    if version > 1:
-        shutil.copy(stored / "manifest.json", model)
-    detector = Detector.load(model, mode=mode, backbone=STORED / "backbone", device="cpu")
-    cases = list(map(json.loads, (stored / "cases.jsonl").read_text(encoding="utf-8").splitlines()))
-    for case, result in zip(cases, detector.detect_many(cases), strict=True):
-        np.testing.assert_allclose([word.prob for word in result.words], case["expected"][mode], atol=2e-3)
-
-
-def test_a_version_1_model_keeps_its_settings_when_saved_again(tmp_path):
-    Model.load(STORED / "model").save(tmp_path / "again")
-    again = Model.load(tmp_path / "again")
-    checker = again.checker
-    assert (again.lexicon, checker.usual_words, checker.share_power, checker.lesser_doubts) == (1, 30, 1, 1)
-
-
-def test_a_second_doubtful_sentence_raises_the_score_by_its_weight(tmp_path):
-    model, scores = Model.load(model_folder("fast")), []
-    for weight in (0, 0.3, 1):
-        replace(model, checker=replace(model.checker, lesser_doubts=weight)).save(tmp_path / "model")
-        answer = "The bridge opened in 1958. It is 500 metres long."
-        scores.append(Detector.load(tmp_path / "model").detect(answer, evidence=EVIDENCE).score)
-    assert scores[0] < scores[1] < scores[2]

@@ -21,6 +21,7 @@ from halluspan.pipeline import support_pipeline
 from halluspan.storage import MANIFEST, atomic_folder, check_replaceable, write_manifest
 from halluspan.training.adapter_folder import KIND, VERSION, AdapterFolder
 from halluspan.training.mix import digest_of, rows_of
+from halluspan.training.real_answers import READERS
 from halluspan.training.workspace import Workspace
 
 # A small set is read at most this often, whatever the recipe asks.
@@ -74,7 +75,11 @@ def tune(
             stage.rate, recipe.passes_per_step, recipe.warmup_steps, stage.decay, recipe.weight_decay
         )
         weights = trainer.train(weights, examples, schedule, checkpoint)
-    history = {"recipe": recipe.model_dump(), "precision": trainer.precision, "rows": taken}
+    # A download holds more of RAGTruth than a copy may, so the counts alone would not say which rows these were.
+    learnt = " ".join(
+        sorted({str(record.id) for _, rows, _ in plans for name, record in rows if name in READERS})
+    )
+    history = {"recipe": recipe.model_dump(), "precision": trainer.precision, "rows": taken, "ids": learnt}
     _write(
         output,
         weights,

@@ -10,6 +10,7 @@ import numpy as np
 from halluspan.components import component
 from halluspan.doc import Selection
 from halluspan.evidence.units import cut_into_units
+from halluspan.interruption import checkpoint
 from halluspan.records.record import Record
 from halluspan.text.matching import estimated_tokens, search_terms
 
@@ -29,12 +30,14 @@ _FARTHEST_NEIGHBOUR = 40
 class ContextChooser:
     def __init__(self, record: Record) -> None:
         self.units = cut_into_units(record)
-        self.terms = [frozenset(search_terms(unit.text)) for unit in self.units]
+        self.terms: list[frozenset[str]] = []
         self._tokens = [estimated_tokens(unit.text) for unit in self.units]
         self.size = sum(self._tokens)
         self._holders: dict[str, list[int]] = defaultdict(list)
-        for at, terms in enumerate(self.terms):
-            for term in terms:
+        for at, unit in enumerate(self.units):
+            checkpoint()
+            self.terms.append(frozenset(search_terms(unit.text)))
+            for term in self.terms[-1]:
                 self._holders[term].append(at)
         self._asked = self.weights(search_terms(record.question)[-_QUESTION_TERMS:], _QUESTION_WEIGHT)
 
@@ -51,6 +54,7 @@ class ContextChooser:
         }
 
     def select(self, claim: str, lead: str) -> Selection:
+        checkpoint()
         own = self.weights(search_terms(claim))
         chosen = self._most_relevant(self._asked | self.weights(search_terms(lead), _LEAD_WEIGHT) | own)
         best = max((self.coverage(own, [at]) for at in chosen), default=0.0)

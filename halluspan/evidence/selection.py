@@ -8,6 +8,7 @@ import numpy as np
 
 from halluspan.components import component
 from halluspan.doc import Selection, Unit
+from halluspan.interruption import checkpoint
 from halluspan.records.passages import addressed
 from halluspan.records.record import Record
 from halluspan.text.matching import estimated_tokens, hide_citations, search_terms, without_citations
@@ -32,6 +33,7 @@ class SentenceChooser:
         seen = set()
         for number, passage in enumerate(addressed(record.evidence)):
             for start, end in split_long(passage, split_sentences(passage), _LONGEST_UNIT):
+                checkpoint()
                 text = passage[start:end]
                 if text not in seen:
                     seen.add(text)
@@ -56,6 +58,7 @@ class SentenceChooser:
         return plainness * math.log(1 + (len(self.units) + 1) / (len(self._holders.get(term, ())) + 1))
 
     def select(self, sentence: str, lead: str = "") -> Selection:
+        checkpoint()
         own = {term: self._rarity(term) for term in search_terms(hide_citations(sentence, " "))}
         weights = self._asked | own
         budget = min(250.0, 70 + 3 * estimated_tokens(sentence))

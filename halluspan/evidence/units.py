@@ -10,6 +10,7 @@ import regex
 
 from halluspan.doc import Cell, Unit
 from halluspan.evidence.json_units import NO, UNKNOWN, YES, json_units, read_cells
+from halluspan.interruption import checkpoint
 from halluspan.records.passages import Passage, addressed
 from halluspan.records.record import Record
 from halluspan.text.markup import RULER, bar_cells, without_inline_marks
@@ -82,6 +83,7 @@ def _text_units(text: Passage, passage: int, first: int) -> list[Unit]:
     units: list[Unit] = []
     heading: tuple[int, ...] = ()
     for (start, end), cells in _stretches(text):
+        checkpoint()
         read = f"• {read_cells(cells)}." if cells else _plain(text[start:end])
         opening = (first,) if units and not units[0].cells else ()
         units.append(Unit(read.lstrip("# "), passage, text.id, (start, end), None, cells, opening + heading))

@@ -1,16 +1,13 @@
 """DeBERTa on a CPU, through ONNX Runtime."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 
 import numpy as np
 from scipy.special import erf
 
-from halluspan.interruption import checkpoint
 from halluspan.network.backbone import BackboneFiles, Reading
 from halluspan.network.deberta_graph import build_graph, position_inputs
-from halluspan.network.session import open_session, thread_count
+from halluspan.network.session import on_all_cores, open_session
 from halluspan.passes.sentences import Pass
 
 
@@ -27,16 +24,11 @@ class OnnxBackbone:
         self._session = open_session(
             build_graph(self._config, weights, layers, bool(self._verdict_columns), exact)
         )
-        self._threads = thread_count()
 
     def read(self, passes: Sequence[Pass]) -> list[Reading]:
-        # The pool's threads do not inherit the caller's request, and a context can be in only one at a time.
-        context = copy_context()
-        with ThreadPoolExecutor(max(self._threads, 1)) as pool:
-            return list(pool.map(lambda read: context.copy().run(self._read_one, read), passes))
+        return on_all_cores(self._read_one, passes)
 
     def _read_one(self, read: Pass) -> Reading:
-        checkpoint()
         inputs = position_inputs(self._config, len(read.ids))
         inputs["embeddings"] = self._embeddings[list(read.ids)].astype(np.float32)
         states = self._session.run(None, inputs)

@@ -10,7 +10,7 @@ from halluspan.errors import HalluspanError, require_extra
 from halluspan.network.backbone import Backbone, BackboneFiles
 from halluspan.network.encoder import Encoder
 from halluspan.network.spec import TUNED_FILE, EncoderSpec
-from halluspan.network.tuned import Adapter, Classifier, OnnxClassifier
+from halluspan.network.tuned import Adapter, Classifier
 
 Spec = TypeVar("Spec", EncoderSpec, Adapter)
 
@@ -52,6 +52,8 @@ class Runtime:
 
     def classifier(self, adapter: Adapter) -> Classifier:
         if self.device == "cpu":
+            from halluspan.network.tuned_onnx import OnnxClassifier
+
             return OnnxClassifier(self._located(adapter))
         from halluspan.network.tuned_torch import TorchClassifier
 

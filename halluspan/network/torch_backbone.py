@@ -8,6 +8,7 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
+from halluspan.interruption import checkpoint
 from halluspan.network.backbone import BackboneFiles, Reading
 from halluspan.passes.sentences import Pass
 
@@ -55,6 +56,7 @@ class TorchBackbone:
         readings: dict[int, Reading] = {}
         waiting = sorted(range(len(passes)), key=lambda at: -len(passes[at].ids))
         while waiting:
+            checkpoint()
             size = max(_TOKENS_PER_BATCH[self._device] // len(passes[waiting[0]].ids), 1)
             batch, waiting = waiting[:size], waiting[size:]
             readings.update(zip(batch, self._read_batch([passes[at] for at in batch]), strict=True))

@@ -9,7 +9,7 @@ from halluspan.storage import write_json
 from halluspan.summaries.examples import Example
 from halluspan.summaries.prediction import Prediction
 
-KIND, VERSION = "summary-model", 1
+KIND, VERSION = "summary-model", 2
 WEIGHTS = "weights.safetensors"
 _VOCABULARY = "vocabulary.json"
 

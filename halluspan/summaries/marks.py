@@ -22,12 +22,17 @@ class Marks:
     warnings: list[str]
 
 
-def detector_digest(detector: str) -> str:
-    """Covers the weights as well as the manifest: retraining need not change the manifest."""
-    files = sorted(
+def detector_files(detector: str) -> list[Path]:
+    return sorted(
         path for path in model_folder(detector).iterdir() if path.is_file() and path.suffix != ".md"
     )
-    return digest({path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files})
+
+
+def detector_digest(detector: str) -> str:
+    """Covers the weights, and through the manifest the components' versions."""
+    return digest(
+        {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in detector_files(detector)}
+    )
 
 
 def detector_as_trained(name: str, trained_digest: str) -> str:

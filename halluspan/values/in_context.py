@@ -12,6 +12,7 @@ import regex
 from halluspan.components import component
 from halluspan.doc import Doc, Unit
 from halluspan.evidence.context import ContextChooser
+from halluspan.interruption import checkpoint
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.spans import Range, pool
 from halluspan.text.values import Value
@@ -230,6 +231,7 @@ def value_signals(doc: Doc, lexicon: Lexicon) -> dict[str, np.ndarray]:
     facts: dict[tuple[int, ...], _Facts] = {}
     numbers, earlier = np.zeros(len(letters), int), list[Value]()
     for claim, selection in zip(doc.claims, doc.selections, strict=True):
+        checkpoint()
         stated = read_statement("".join(letters[claim.start : claim.end]), lexicon)
         best, around = (
             tuple(selection.units[:_BEST_UNITS]),

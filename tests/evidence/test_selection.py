@@ -1,11 +1,12 @@
-from halluspan.evidence.selection import Evidence
+from halluspan.evidence.selection import SentenceChooser
+from halluspan.records.record import Record
 
 FACT = "The Harlow Bridge opened in 1931."
 FILLER = " ".join(f"Stall {number} sells bread on weekdays." for number in range(500))
 
 
 def chosen(passages, sentence, question=""):
-    return Evidence(passages, question).select(sentence).text
+    return SentenceChooser(Record(1, "", question, tuple(passages))).select(sentence).text
 
 
 def test_support_is_found_at_the_end_of_long_evidence():
@@ -36,4 +37,4 @@ def test_evidence_in_another_script_is_still_read():
 
 
 def test_citation_marks_support_no_number():
-    assert "3" not in Evidence(["It has two towers[3]."])
+    assert "3" not in SentenceChooser(Record(1, "", evidence=("It has two towers[3].",)))

@@ -1,18 +1,27 @@
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
-from halluspan.features.values import value_signals
 from hypothesis import given
 from hypothesis import strategies as st
 
+import halluspan
 from halluspan.pipeline import annotator_pipeline
 from halluspan.records.record import Record
-from halluspan.text.values import NEWEST_LEXICON, find_values
+from halluspan.text.lexicon import Lexicon, current_lexicon
+from halluspan.text.values import find_values
+
+EDITIONS = {
+    n: Lexicon.load(Path(halluspan.__file__).with_name("legacy") / f"lexicon-{n}.json") for n in (1, 2)
+}
 
 
-def disputed(answer, evidence, question="", lexicon=NEWEST_LEXICON):
-    doc = annotator_pipeline().doc(Record(1, answer, question, (evidence,)))
+def disputed(answer, evidence, question="", lexicon=None):
+    pipeline = replace(annotator_pipeline(), lexicon=EDITIONS.get(lexicon, current_lexicon()))
+    doc = pipeline.doc(Record(1, answer, question, (evidence,)))
     return {
         name: "".join(answer[start:end] for start, end in doc.words[flags > 0])
-        for name, flags in value_signals(doc, lexicon).items()
+        for name, flags in doc.values.items()
         if name.startswith("other") and flags.any()
     }
 
@@ -98,11 +107,13 @@ def test_a_number_from_the_question_is_not_the_answers_claim():
     ).map("".join)
 )
 def test_any_text_gives_values_inside_it(text):
-    assert all(0 <= value.place[0] < value.place[1] <= len(text) for value in find_values(text))
+    assert all(
+        0 <= value.place[0] < value.place[1] <= len(text) for value in find_values(text, current_lexicon())
+    )
     assert disputed(text + "x", text + "x").keys() <= {"other_digits"}
 
 
 @pytest.mark.parametrize(("unit", "grams"), [("غرام", 1), ("جرام", 1), ("كيلوغرام", 1e3), ("كيلوجرام", 1e3)])
 def test_both_arabic_spellings_of_gram_are_units(unit, grams):
-    (value,) = find_values(f"5 {unit}")
+    (value,) = find_values(f"5 {unit}", current_lexicon())
     assert (value.dimension, value.size) == ("mass", grams)

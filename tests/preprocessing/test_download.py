@@ -44,6 +44,7 @@ def sources(host):
         {"val/en.jsonl": mushroom("val", "val-en-1"), "test/en.jsonl": mushroom("test", "tst-en-2")},
         {"fabrication": publish("fabrication.json", summaries.encode())},
         publish("evidence.tar.gz", archive(contexts), pinned=False),
+        {"wice/data/dev.jsonl": publish("wice", b"{}")},
     )
 
 
@@ -57,6 +58,7 @@ def test_upstream_shapes_become_a_workspace(sources, tmp_path, capsys):
         expected = [text for text in ARTICLES if int(sha256(text.encode()).hexdigest(), 16) % 10 in digits]
         assert [row["article"] for row in rows] == expected
         assert {row["incorrectness_type"] for row in rows} == {"fabrication"}
+    assert (tmp_path / "data/wice/data/dev.jsonl").read_text() == "{}"
     assert "odd-numbered" in capsys.readouterr().err
 
 
@@ -68,7 +70,7 @@ def test_an_interrupted_download_leaves_no_folder_and_goes_on_later(sources, hos
     host.cut_short.clear()
     host.asked.clear()
     download(sources, tmp_path / "data", tmp_path / "cache")
-    assert host.asked == ["/evidence.tar.gz"]
+    assert host.asked == ["/evidence.tar.gz", "/wice"]
 
 
 def test_a_wrong_checksum_keeps_the_earlier_data(sources, host, tmp_path):

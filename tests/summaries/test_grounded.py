@@ -28,6 +28,7 @@ ARTICLE = (
 RELEASED = [
     ("fast", "43fdb631da9081ea97804330cf82eea5174db82635660c5e04641519cd0919b6"),
     ("full", "c3345102c7c15de3d06a43d6ba8753c538cbd7f74239517d8d069a7485da01f3"),
+    ("full", "4522f3e8e2764116e905660739a3458cfc1026bfb534573b958f9cb91e798ea4"),
 ]
 TEXT = st.text("aB 1.,\nக்ி\u200d中😀", min_size=1, max_size=40).filter(str.strip)
 

@@ -52,12 +52,12 @@ def test_pairs_encoder_trees_and_detection_hand_over_files(python, tiny_deberta,
     assert {"f1", "precision", "recall", "accuracy", "auroc", "iou", "cor"} <= set(
         capsys.readouterr().out.split()
     )
-    model = Model.load(tmp_path / "model")
+    model, support = Model.load(tmp_path / "model").judges.values()
     figures = {name: each["out_of_fold"]["iou"] for name, each in model.training["candidates"].items()}
     assert list(figures) == ["lightgbm", "xgboost", "catboost", "ensemble"]
     assert model.training["kept"] == max(figures, key=figures.get)
     assert "encoder.check.lag1" in model.marker.columns
-    assert "not_entailed" in model.checker.weights
+    assert "values.conflict" in support.columns
     for name in figures:
         for mode in ("default", "contest"):
             result = Detector.load(tmp_path / "model.candidates" / name, mode=mode).detect(
@@ -89,7 +89,9 @@ def test_the_papers_split_objective_and_window(tmp_path, capsys):
     splits.main(Scheme.paper, data=SAMPLE, runs=tmp_path)
     optimize.main(**QUICK, objective=Objective.recall, window=4, logits_only=True, runs=tmp_path)
     assert "held-out tenth" in capsys.readouterr().out
-    columns = json.loads((tmp_path / "model/manifest.json").read_text())["marker"]["columns"]
+    columns = json.loads((tmp_path / "model/manifest.json").read_text())["judges"]["annotator"]["settings"][
+        "marker"
+    ]["columns"]
     assert "logits.mean.lead4" in columns
     assert all(name.startswith("logits.") for name in columns)
 
