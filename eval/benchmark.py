@@ -148,7 +148,7 @@ def main(
         int, typer.Option(min=0, help="List this many of the worst dev errors of each kind.")
     ] = 0,
 ) -> None:
-    """Print each section's tables, and keep them in RUNS/benchmark. The encoder's work is cached, so it resumes."""
+    """Print each section's tables, and keep them in RUNS/benchmark. It resumes after a kill."""
     if errors and split is Split.test:
         raise HalluspanError("--errors needs --split dev: errors read on test would spoil it")
     if unknown := set(only or ()).difference(*_SETS.values()):

@@ -87,10 +87,12 @@ def worst_errors(records: Sequence[Record], results: Sequence[Result], count: in
             places = [span[:2] for span in result.spans] or (
                 runs(labels.hard) if labels else [(0, len(record.answer))]
             )
-            yield f"{kind}: {record.id}, score {result.score:.2f}, {record.fields.get('task') or record.fields.get('kind', '')}\n"
+            part = record.fields.get("task") or record.fields.get("kind", "")
+            yield f"{kind}: {record.id}, score {result.score:.2f}, {part}\n"
             for start, end in places:
                 first, last, evidence = next(
                     (each for each in result._checks if each[1] > start), (start, end, "")
                 )
                 answer = record.answer
-                yield f"  {answer[first:start]}[[{answer[start:end]}]]{answer[end:last]}\n    evidence: {evidence}\n"
+                yield f"  {answer[first:start]}[[{answer[start:end]}]]{answer[end:last]}\n"
+                yield f"    evidence: {evidence}\n"

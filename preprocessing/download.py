@@ -111,7 +111,7 @@ def main(
         Path | None, typer.Option(help="Where fetched files are kept. Default: the user's cache folder.")
     ] = None,
 ) -> None:
-    """Get Mu-SHROOM, its evidence, FakeSumm and the real answers. The folder appears only when it is complete."""
+    """Get Mu-SHROOM, its evidence, FakeSumm and the real answers. The folder appears once complete."""
     if source:
         copy_local(source, to)
     else:

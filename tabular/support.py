@@ -154,7 +154,7 @@ def _on_dev(
 def _chosen_on_dev(
     candidates: dict[str, SupportJudge], dev: dict[str, list[_Case]]
 ) -> tuple[SupportJudge, dict[str, Any]]:
-    """The first candidate unless another has a better AUROC; the lowest threshold that marks few right answers."""
+    """The first candidate unless another ranks better; the lowest threshold that marks few right answers."""
     aurocs = {
         name: {its: _on_dev(each, cases, [0.5])[0]["AUROC"] for its, cases in dev.items()}
         for name, each in candidates.items()

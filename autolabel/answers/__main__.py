@@ -24,7 +24,7 @@ _WRONG_SHARES = (0.0, 0.2, 0.35, 0.2)
 
 
 def written(data: Path) -> Iterator[Item]:
-    """An answer on a public source holds only that source's name, and is left out where the set is missing."""
+    """An answer on a public source holds only its name, and is left out where the set is missing."""
     present = (name for name in ("ragtruth", "bump") if (data / name).is_dir())
     public = {record.fields["source"]: record for name in present for record in real_answers(data, name)}
     for path in sorted(_WRITTEN.glob("*.jsonl")):
@@ -39,7 +39,7 @@ def written(data: Path) -> Iterator[Item]:
 
 
 def versions(item: Item, shares: tuple[float, ...]) -> Iterator[Item]:
-    """Seeded by the item alone, so that a new item changes no other. Each slot is wrong once before any twice."""
+    """Seeded by the item alone, so that a new item changes no other. The slots take turns to be wrong."""
     random = Random(sha256(item["answer"].encode()).digest())
     slots = fallible_slots(item["answer"])
     random.shuffle(slots)

@@ -75,7 +75,7 @@ def tune(
             stage.rate, recipe.passes_per_step, recipe.warmup_steps, stage.decay, recipe.weight_decay
         )
         weights = trainer.train(weights, examples, schedule, checkpoint)
-    # A download holds more of RAGTruth than a copy may, so the counts alone would not say which rows these were.
+    # A download holds more of RAGTruth than a copy may, so counts would not say which rows these were.
     learnt = " ".join(
         sorted({str(record.id) for _, rows, _ in plans for name, record in rows if name in READERS})
     )

@@ -15,7 +15,8 @@ from halluspan.values.statement import read_statement
 
 _NAME_WORD = r"\p{Lu}[\p{L}\p{M}]*(?:[-'’]\p{Lu}[\p{L}\p{M}]+|-\p{Ll}+)*"
 _NAME = regex.compile(
-    rf"\b{_NAME_WORD}(?: (?:(?:van|von|de|da|di|del|der|la|al|bin) )?{_NAME_WORD}){{0,4}}\b|[\p{{Katakana}}ー・]{{3,}}"
+    rf"\b{_NAME_WORD}(?: (?:(?:van|von|de|da|di|del|der|la|al|bin) )?{_NAME_WORD}){{0,4}}\b"
+    rf"|[\p{{Katakana}}ー・]{{3,}}"
 )
 _SIGN = regex.compile(r"(?<![\w)%])[-−+]$")
 _NEIGHBOURS = 6

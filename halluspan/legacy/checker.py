@@ -1,4 +1,4 @@
-"""The checker of format 1 and 2: is each sentence supported by its evidence, and if not, which words are wrong."""
+"""The checker of format 1 and 2: is each sentence supported, and if not, which words are wrong."""
 
 from dataclasses import dataclass
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from halluspan.components import KINDS, find, upgraded_manifest
 from halluspan.errors import HalluspanError, first_problem
@@ -39,8 +39,8 @@ class _JudgeEntry(Entry):
     value_reader: str
     pass_maker: str
     lexicon: str
-    settings: dict[str, Any] = {}
-    training: dict[str, Any] = {}
+    settings: dict[str, Any] = Field(default_factory=dict)
+    training: dict[str, Any] = Field(default_factory=dict)
 
 
 class _Manifest(Entry):

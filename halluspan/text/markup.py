@@ -1,5 +1,7 @@
 """Markdown's inline marks, citation marks and table rows, found in place so that offsets hold."""
 
+from itertools import pairwise
+
 import regex
 
 from halluspan.text.prose import stripped
@@ -29,4 +31,4 @@ def bar_cells(text: str, start: int, end: int) -> list[Range]:
     start, end = stripped(text, start, end)
     bars = [match.start() for match in _BAR.finditer(text, start, end)]
     edges = [start - 1] * (start not in bars[:1]) + bars + [end] * (end - 1 not in bars[-1:])
-    return [stripped(text, left + 1, right) for left, right in zip(edges, edges[1:], strict=False)]
+    return [stripped(text, left + 1, right) for left, right in pairwise(edges)]

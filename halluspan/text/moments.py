@@ -8,13 +8,17 @@ import regex
 
 from halluspan.text.spans import Range
 
-_MONTHS = "January February March April May June July August September October November December".split()
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
 _DAY = 24 * 60
 _MOMENT = regex.compile(
     r"""(?xi) (?=[\dnm上下午晚早])
     (?: (?<![\d-]) (?P<year>[12]\d{3}) - (?P<month>\d\d) - (?P<day>\d\d) (?:T(?=\d)|(?![\d-]))
     | (?<![\d:.,]) (?P<hour>\d\d?) (?:[:.](?P<minute>[0-5]\d))? [ \u202f]? (?P<half>[ap]) (?:\.m\b|m\b)
-    | (?P<half>上午|下午|晚上|早上|午前|午後) \s? (?P<hour>\d\d?) (?:[:：](?P<minute>[0-5]\d) | [点時](?:(?P<minute>[0-5]?\d)分)?)
+    | (?P<half>上午|下午|晚上|早上|午前|午後) \s? (?P<hour>\d\d?)
+        (?:[:：](?P<minute>[0-5]\d) | [点時](?:(?P<minute>[0-5]?\d)分)?)
     | (?<![\d:.,]) (?P<hour>\d\d?) (?: :(?P<minute>[0-5]\d) (?::[0-5]\d(?:\.\d+)?Z?|Z)? (?![\d:])
         | :(?P<minute>0)(?=-\d\d?:\d) | (?<=:\d\d?-\d\d?):(?P<minute>0)\b
         | \ ?h\ ?(?P<minute>[0-5]\d)\b | (?:\.(?P<minute>[0-5]\d))?(?=\ Uhr) | 時(?P<minute>[0-5]?\d)分 )
@@ -24,7 +28,7 @@ _AFTERNOON = ("p", "下午", "晚上", "午後")
 
 
 class Moment(NamedTuple):
-    """A `day`, or a time in `minutes` after midnight. `either_half` is a time that may be on a 12-hour clock."""
+    """A `day`, or a time in `minutes` after midnight. With `either_half`, it may be on a 12-hour clock."""
 
     place: Range
     day: date | None = None

@@ -1,4 +1,4 @@
-"""How well whole answers are judged: per-answer statistics, their figures, and intervals grouped by source."""
+"""How well whole answers are judged: per-answer statistics, their figures, and intervals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ def _f1(hits: float, sizes: float) -> float:
 
 @dataclass(frozen=True)
 class AnswerStats:
-    """An item per answer. `labelled`, `marked` and `hit` count characters; `labelled` is NaN without spans."""
+    """An item per answer. The last three count characters; `labelled` is NaN without spans."""
 
     tasks: np.ndarray
     sources: np.ndarray

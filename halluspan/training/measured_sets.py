@@ -38,7 +38,7 @@ def _summaries(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def measured_set(workspace: Workspace, name: str, split: str) -> list[Record]:
-    """Empty where the data is missing. CiteCheck's dev is trained on, so only its held-out rows stand for it."""
+    """Empty where the data is missing. CiteCheck's dev is trained on, so its held-out rows stand for it."""
     if name in ("ragtruth", "citecheck"):
         if (name, split) == ("citecheck", "dev"):
             return rows_of(workspace, name, held_out=True)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,15 @@ _QUESTION_CHARS = 2000
 _EXACT = 1e-14
 _CONVERSION_TOLERANCE = 0.025
 _ROUNDING_TOLERANCE = 0.06
+_POUND = 453.592
+
+
+def _values(text: str, lexicon: Lexicon) -> list[Value]:
+    """This reader does not tell the pound that is money from the one that is a weight."""
+    return [
+        replace(value, dimension="mass", size=_POUND) if value.dimension in ("pound", "sterling") else value
+        for value in find_values(text, lexicon)
+    ]
 
 
 def _is_near(claim: Value, fact: Value) -> bool:
@@ -73,13 +83,13 @@ def value_signals(doc: Doc, lexicon: Lexicon) -> dict[str, np.ndarray]:
         return {name: np.full(len(doc.words), np.nan) for name in _SIGNALS}
     answer, asked = (
         without_markers(doc.record.answer),
-        find_values(doc.record.question[-_QUESTION_CHARS:], lexicon),
+        _values(doc.record.question[-_QUESTION_CHARS:], lexicon),
     )
     marks = {name: np.zeros(len(answer)) for name in _SIGNALS}
     for (offset, end, *_), selection in zip(doc.claims, doc.selections, strict=True):
-        for claim in find_values(answer[offset:end], lexicon):
+        for claim in _values(answer[offset:end], lexicon):
             judge = _judge_date if claim.kind in ("months", "weekdays") else _judge_number
-            verdict, (first, last) = judge(claim, find_values(without_citations(selection.text), lexicon))
+            verdict, (first, last) = judge(claim, _values(without_citations(selection.text), lexicon))
             if verdict in ("other_digits", "other_words") and judge(claim, asked)[0] == "confirmed":
                 verdict = "near"
             marks[verdict][offset + first : offset + last] = 1

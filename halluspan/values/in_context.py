@@ -20,7 +20,7 @@ from halluspan.values.arithmetic import Arithmetic, last_place
 from halluspan.values.statement import Statement, read_statement
 from halluspan.values.timetable import Timetable
 
-# From best to worst. A value is `stated` by its claim's best units, or `elsewhere` in the evidence around them.
+# From best to worst. A value is `stated` by its claim's best units, or `elsewhere` around them.
 STATUSES = ("stated", "elsewhere", "rounded", "derived", "maybe_derived", "asked", "absent", "conflict")
 _CONTEXT_TOKENS = 1600
 _QUESTION_CHARS = 2000

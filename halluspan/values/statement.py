@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -24,7 +25,8 @@ _COMPOUND = regex.compile(
 _NUMERIC_DAY = regex.compile(r"(?<![\d./])(\d\d?)(?:[./](\d\d?)[./](?=\d{2})|\s?月\s?(\d\d?))")
 _BESIDE_MONTH = regex.compile(r"(?i)(?:st|nd|rd|th|er|º|\.)? (?:(?:of|de|di) )?")
 _VERSION = regex.compile(
-    r"(?<=(?:\b\p{Lu}[\w.+#]{0,20}|(?i:versi\w+)) |\b[vV]|版本 ?)\d+\.\d+|(?<![\d.])\d+\.\d\d?\.\d{1,2}(?![\d.]\d)"
+    r"(?<=(?:\b\p{Lu}[\w.+#]{0,20}|(?i:versi\w+)) |\b[vV]|版本 ?)\d+\.\d+"
+    r"|(?<![\d.])\d+\.\d\d?\.\d{1,2}(?![\d.]\d)"
 )
 _MOST_WORDS = 9
 
@@ -73,7 +75,7 @@ def _with_digits(text: str) -> str:
                     amount
                     and amount > 20
                     and not is_scale
-                    and (count > 1 or end - start > 6 and amount < 1e6)
+                    and (count > 1 or (end - start > 6 and amount < 1e6))
                 ):
                     result[start:end], taken = str(amount).rjust(end - start, "0")[: end - start], count
                     break
@@ -87,7 +89,7 @@ def _days(text: str, values: list[Value]) -> Iterator[Day]:
         yield Day(match.span(), first, second)
         if match[2]:
             yield Day(match.span(), second, first)
-    for left, right in zip(values, values[1:], strict=False):
+    for left, right in pairwise(values):
         month, day = (left, right) if left.kind == "months" else (right, left)
         is_day = day.kind == "digits" and day.amount in range(1, 32) and not day.dimension
         if month.kind == "months" and is_day and _BESIDE_MONTH.fullmatch(text, left.place[1], right.place[0]):

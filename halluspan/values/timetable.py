@@ -21,7 +21,8 @@ _SPANS = (
     (regex.compile(r"(?i)\b(?:week-?ends?|wochenende|fines de semana)\b|周末|週末"), frozenset({6, 7})),
     (
         regex.compile(
-            r"(?i)\b(?:(?:seven|7) days a week|every ?day|daily|täglich|tous les jours|todos los días)\b|每天|毎日"
+            r"(?i)\b(?:(?:seven|7) days a week|every ?day|daily|täglich|tous les jours|todos los días)\b"
+            r"|每天|毎日"
         ),
         _WEEK,
     ),
