@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from halluspan.records.generation import Logprob
 from halluspan.records.record import ANSWER_FIELDS, EVIDENCE_FIELDS, QUESTION_FIELDS
+from halluspan.result import SpanType, Verdict
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
@@ -48,9 +49,43 @@ class SoftLabel(BaseModel):
     prob: Probability
 
 
+class _Source(BaseModel):
+    passage: int | None = Field(description="Its place in the evidence, from 0; null for the question.")
+    text: str
+    id: str | int | None = Field(None, description="The passage's id. Absent if it had none.")
+
+
+class TextSource(_Source):
+    """A stretch of a passage."""
+
+    start: int
+    end: int
+
+
+class JsonSource(_Source):
+    """A value in a passage that is JSON."""
+
+    path: list[str | int] = Field(description="The keys and indexes that lead to the value.")
+
+
+Sources = Annotated[list[TextSource | JsonSource], Field(description="What decides it, best first.")]
+
+
 class Span(SoftLabel):
     text: str
     evidence: str | None = Field(description="The text that the span was checked against.")
+    type: SpanType | None = Field(description="Null without evidence.")
+    sources: Sources
+    correction: str | None = Field(
+        description="The evidence's own words for the span, if it plainly has any."
+    )
+
+
+class Claim(SoftLabel):
+    """A sentence, list item or table row. `prob` is how likely it is to be wrong."""
+
+    verdict: Verdict = Field(description="`unchecked` without evidence.")
+    sources: Sources
 
 
 class Row(BaseModel):
@@ -60,6 +95,10 @@ class Row(BaseModel):
     hard_labels: list[tuple[int, int]]
     soft_labels: list[SoftLabel]
     spans: list[Span]
+    claims: list[Claim]
+    support: Probability | None = Field(
+        description="The share of the claims that are supported; null if there are none, or no evidence."
+    )
     score: Probability = Field(description="The probability that the answer holds any hallucination.")
     grounded: bool = Field(description="Whether evidence was used.")
     warnings: list[str]

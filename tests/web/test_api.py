@@ -180,7 +180,7 @@ def test_openapi_describes_the_real_bodies(client):
     assert listed["items"] == single == {"$ref": "#/components/schemas/Record"}
     assert set(operation["responses"]) == {"200", "400", "401", "408", "413", "422", "503", "504"}
     row = client.post("/v1/detect", json=schemas["Record"]["examples"][0]).json()
-    assert row["spans"] and schema.Row(**row).model_dump(mode="json") == row
+    assert row["spans"] and schema.Row(**row).model_dump(mode="json", exclude_unset=True) == row
     assert client.get("/docs").status_code == client.get("/redoc").status_code == 404
 
 
