@@ -46,6 +46,7 @@ def result_of(doc: Doc, judgement: Judgement, lexicon: Lexicon, threshold: float
         ],
         claims,
         explainer.sources.passages([source for each in (*claims, *spans) for source in each.sources]),
+        record.evidence,
     )
 
 

@@ -13,28 +13,49 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from halluspan.records.record import BadRecord
 from halluspan.result import Result
 from halluspan.storage import atomic_file
+from halluspan.web.excerpts import Excerpts
+from halluspan.web.rendering import rendered
 
 _ASSETS = Path(__file__).resolve().parent / "assets"
 _END = "</body>"
+_SHARED_SCRIPTS = ("dom", "marks", "answer", "evidence", "card")
+_SCRIPTS = {"served": ("form", "served"), "saved": ("labels", "saved")}
 
 
 def view_of(outcome: Result | BadRecord) -> dict[str, Any]:
-    """What view.js needs to draw the spans at any threshold."""
+    """What the page needs to draw an outcome at any threshold."""
     # As text, because JavaScript would round a long integer.
     name = str(outcome.id)
     if isinstance(outcome, BadRecord):
         return {"id": name, "error": outcome.error}
+    excerpts = Excerpts(outcome)
     return {
         "id": name,
+        "numbered": isinstance(outcome.id, int),
+        "key": _label_key(outcome),
         "question": outcome._question,
         "answer": outcome.answer,
+        "rendered": rendered(outcome.answer),
+        "passages": excerpts.passages(),
         "words": [(word.start, word.end, word.prob) for word in outcome.words],
-        "checks": outcome._checks,
+        "spans": [
+            {name: getattr(span, name) for name in ("start", "end", "prob", "type", "correction")}
+            for span in outcome.spans
+        ],
+        "claims": [
+            vars(claim) | {"sources": [*map(excerpts.source, claim.sources)]} for claim in outcome.claims
+        ],
         "threshold": outcome._threshold,
         "score": outcome.score,
         "grounded": outcome.grounded,
         "warnings": outcome.warnings,
     }
+
+
+def _label_key(result: Result) -> str:
+    """A label belongs to what was read, so it outlasts a new run and never lands on another answer."""
+    read = json.dumps([result.id, result._question, result.answer, result._evidence])
+    return hashlib.sha256(read.encode()).hexdigest()[:16]
 
 
 def asset(name: str) -> str:
@@ -60,16 +81,17 @@ def view_file(path: Path, model: str) -> Iterator[Callable[[Result | BadRecord],
 
         def add(outcome: Result | BadRecord) -> None:
             # With no "<" in it, no text can close the element.
-            data = json.dumps(view_of(outcome), ensure_ascii=False).replace("<", "\\u003c")
-            file.write(f'<script type="application/json" class="row">{data}</script>\n')
+            data = json.dumps(view_of(outcome), ensure_ascii=False, separators=(",", ":"))
+            file.write(data.replace("<", "\\u003c") + "\n")
 
-        file.write(opening)
+        file.write(opening + '<script type="application/jsonl" id="rows">')
         yield add
-        file.write(_END + closing)
+        file.write("</script>\n" + _END + closing)
 
 
 def _page(kind: str, **values: Any) -> str:
-    style, script = asset("view.css"), asset("view.js") + asset(f"{kind}.js")
+    style = asset("view.css") + asset("page.css")
+    script = "\n".join(asset(f"{name}.js") for name in (*_SHARED_SCRIPTS, *_SCRIPTS[kind]))
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
         "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'"

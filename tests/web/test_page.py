@@ -1,4 +1,6 @@
 import json
+import re
+import socket
 
 import pytest
 from playwright.sync_api import expect
@@ -22,12 +24,33 @@ def checked(page):
     page.wait_for_selector("#results[aria-busy=false]")
 
 
+def squeezed(pieces):
+    return re.sub(r"[\s*|-]", "", "".join(pieces))
+
+
 def assert_shows(card, result):
-    assert texts(card, ".answer") == [result.answer] * bool(result.answer)
-    assert texts(card, ".word") == [word.text for word in result.words]
-    assert texts(card, "mark") == texts(card, ".span b") == [span.text for span in result.spans]
-    assert set(texts(card, ".evidence")) == {span.evidence for span in result.spans} - {None}
-    assert texts(card, ".warning") == result.warnings
+    assert squeezed(texts(card, ".rendered")) == squeezed(result.answer)
+    assert squeezed(texts(card, ".word")) == squeezed(word.text for word in result.words)
+    assert squeezed(texts(card, "mark")) == squeezed(span.text for span in result.spans)
+    assert set(texts(card, ".span b")) == {span.text for span in result.spans}
+    assert texts(card, ".card .warning:not(#unkept), :scope > .warning") == result.warnings
+
+
+def open_in_order(page, url):
+    page.goto(url)
+    page.select_option("#order", "file")
+
+
+def fill(page, answer, evidence="", question=""):
+    page.fill("#question", question)
+    page.get_by_label("Passage 1", exact=True).fill(evidence)
+    page.fill("#answer", answer)
+
+
+def check(page, answer, evidence="", question=""):
+    fill(page, answer, evidence, question)
+    page.keyboard.press("Control+Enter")
+    checked(page)
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +67,7 @@ def saved(cases, tmp_path_factory):
 
 @pytest.mark.parametrize("threshold", [None, 0.05, 1])
 def test_the_file_shows_the_detectors_spans_at_any_threshold(page, saved, cases, threshold):
-    page.goto(saved)
+    open_in_order(page, saved)
     if threshold:
         page.get_by_label("Threshold").fill(str(threshold))
     results = Detector.load("fast", threshold=threshold).detect_many(cases.values())
@@ -54,22 +77,22 @@ def test_the_file_shows_the_detectors_spans_at_any_threshold(page, saved, cases,
 
 
 def test_the_file_keeps_markup_as_text_and_shows_error_rows(page, saved):
-    page.goto(saved)
+    open_in_order(page, saved)
     assert texts(page, ".question")[0] == "<b>Hi</b>"
+    for summary in page.locator(".passages summary").all():
+        summary.click()
+    expect(page.locator(".passages").nth(2)).to_contain_text("</script></body>{{ 1 }} <b>1931</b>")
     assert page.locator("i, u, img, .question b, .evidence b").count() == 0
     assert texts(page, ".failed h2") == ["<u>bad</u>"]
     expect(page.locator(".failed")).to_contain_text("missing the answer")
-    page.get_by_label("Threshold").fill("1")
-    page.get_by_label("Hide unmarked").check()
-    assert texts(page, "article h2") == ["<u>bad</u>"]
 
 
 def test_a_long_file_is_shown_a_page_at_a_time(page, tmp_path):
-    (tmp_path / "in.json").write_text(json.dumps([{"answer": ""}] * 130))
+    (tmp_path / "in.json").write_text(json.dumps([{"answer": ""}] * 40))
     assert detect(tmp_path / "in.json", "--html", tmp_path / "out.html").stdout == ""
     page.goto((tmp_path / "out.html").as_uri())
-    page.get_by_role("button", name="Show more (30 left)").click()
-    assert page.locator("article").count() == 130
+    page.get_by_role("button", name="Show more (15 left)").click()
+    assert page.locator("article").count() == 40
     expect(page.locator("#more")).to_be_hidden()
 
 
@@ -95,10 +118,7 @@ def test_typed_arabic_emoji_and_markup(page, client, detector, cases):
     page.goto(str(client.base_url))
     for name in ("markup", "emoji", "arabic"):
         case = {"question": "", **cases[name], "answer": cases[name]["answer"].replace("\r", "")}
-        for field, text in case.items():
-            page.fill(f"#{field}", text)
-        page.keyboard.press("Control+Enter")
-        checked(page)
+        check(page, **case)
         assert_shows(page, detector.detect(**case))
         assert any("1958" in text for text in texts(page, "mark"))
         first, second = (page.locator(".word").nth(at).bounding_box()["x"] for at in (0, 1))
@@ -110,7 +130,7 @@ def test_the_keyboard_reaches_everything(page, client):
         return page.evaluate("selector => document.activeElement.matches(selector)", selector)
 
     def tab_to(selector):
-        assert any(page.keyboard.press("Tab") or focused(selector) for _ in range(20))
+        assert any(page.keyboard.press("Tab") or focused(selector) for _ in range(30))
 
     page.goto(str(client.base_url))
     tab_to(".examples button")
@@ -123,17 +143,17 @@ def test_the_keyboard_reaches_everything(page, client):
     tab_to("#reset")
     page.keyboard.press("Space")
     assert texts(page, "mark") == marked
-    tab_to("mark")
-    expect(page.locator(".lit .evidence")).to_be_visible()
+    tab_to(".claim")
     page.keyboard.press("Enter")
-    assert focused(".findings li")
+    assert focused(".finding[open] summary")
+    expect(page.locator(".finding[open] .source").first).to_contain_text("Jørn Utzon")
     page.keyboard.press("Escape")
-    assert focused("mark")
+    assert focused(".claim")
 
 
 def test_shading_follows_probability_in_both_themes(page, saved, detector, cases):
     page.set_viewport_size({"width": 360, "height": 700})
-    page.goto(saved)
+    open_in_order(page, saved)
     probs = [word.prob for word in detector.detect(**cases["plain"]).words]
     words, backgrounds = page.locator("article").first.locator(".word"), set()
     for scheme in ("light", "dark"):
@@ -154,3 +174,108 @@ def test_the_page_asks_for_the_key_and_says_what_failed(page, serving):
             page.get_by_label("API key").fill(key)
             page.keyboard.press("Enter")
             expect(page.locator("#results")).to_contain_text(shown)
+
+
+@pytest.fixture
+def served(page, client):
+    page.goto(str(client.base_url))
+    return page
+
+
+def test_passages_are_entered_one_by_one(served):
+    fill(served, "The Harlow Bridge opened in 1958.", "Cats sleep a lot.")
+    for number, text in ((2, "Rain is wet."), (3, "The Harlow Bridge opened in 1931.")):
+        served.get_by_role("button", name="Add a passage").click()
+        served.keyboard.insert_text(text)
+        expect(served.get_by_label(f"Passage {number}", exact=True)).to_have_value(text)
+    served.get_by_role("button", name="Remove Passage 1").click()
+    served.get_by_role("button", name="Check").click()
+    checked(served)
+    assert texts(served, ".finding[open] figcaption")[0] == "Passage 2, characters 0 to 33"
+
+
+def test_each_block_runs_in_its_own_direction(served):
+    names = "Microsoft Corporation أسسها Bill Gates و Paul Allen."
+    check(
+        served, f"{names}\n\nThe word جسر means a bridge.\n\n- Bill Gates\n- ولد في Seattle\n\n```\nجسر\n```"
+    )
+    directions = served.locator("#answer, .rendered :is(p, pre)").evaluate_all(
+        "blocks => blocks.map(block => getComputedStyle(block).direction)"
+    )
+    assert directions == ["rtl", "rtl", "ltr", "rtl", "rtl", "ltr"]
+
+
+def test_the_result_comes_into_view_on_a_phone(served):
+    served.set_viewport_size({"width": 360, "height": 640})
+    served.get_by_role("button", name="Markdown").click()
+    expect(served.locator(".rendered")).to_be_in_viewport(ratio=0.9)
+    assert served.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_typed_text_outlasts_examples_and_reloads(served):
+    fill(served, "My answer", "My passage", "My question")
+    served.reload()
+    expect(served.locator("#answer")).to_have_value("My answer")
+    for example in ("Wrong", "Right"):
+        served.get_by_role("button", name=example).click()
+        checked(served)
+    served.reload()
+    served.get_by_role("button", name="Restore my text").click()
+    values = served.locator("textarea").evaluate_all("boxes => boxes.map(box => box.value)")
+    assert values == ["My question", "My answer", "My passage"]
+    expect(served.locator("#restore")).to_be_hidden()
+
+
+@pytest.mark.parametrize("box", ["#answer", "#passages textarea"])
+def test_an_edit_makes_the_result_out_of_date(served, box):
+    check(served, "It opened in 1958.", "It opened in 1931.")
+    notice = served.get_by_text("Out of date")
+    expect(notice).to_be_hidden()
+    served.locator(box).press("x")
+    expect(notice).to_be_visible()
+    served.keyboard.press("Control+Enter")
+    checked(served)
+    expect(notice).to_be_hidden()
+
+
+def test_a_server_that_hangs_meets_a_time_limit_or_is_cancelled(served):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/_view"
+        served.route("**/_view", lambda route: route.continue_(url=url))
+        fill(served, "It opened in 1958.")
+        served.keyboard.press("Control+Enter")
+        served.get_by_role("button", name="Cancel").click()
+        expect(served.locator(".failed")).to_contain_text("you cancelled the check")
+        served.get_by_label("Time limit").fill("1")
+        served.keyboard.press("Enter")
+        expect(served.locator(".failed")).to_contain_text("no reply within the time limit of 1 second")
+        expect(served.locator("#cancel")).to_be_hidden()
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ({"status": 504, "body": "<h1>Timeout</h1>"}, "a proxy gave up waiting for the server (HTTP 504"),
+        ({"status": 200, "body": "{}"}, "the reply was not a result (HTTP 200"),
+        (None, "the server could not be reached"),
+    ],
+)
+def test_a_failed_request_names_its_cause(served, reply, cause):
+    served.route("**/_view", lambda route: route.fulfill(**reply) if reply else route.abort())
+    check(served, "It opened in 1958.")
+    expect(served.locator(".failed")).to_contain_text(cause)
+
+
+def test_the_score_is_worded_as_a_risk(served, detector, cases):
+    check(served, **cases["plain"])
+    number, words = served.locator(".score").inner_text().split("% ")
+    assert words == "risk of hallucination"
+    assert int(number) == pytest.approx(100 * detector.detect(**cases["plain"]).score, abs=0.51)
+
+
+def test_a_box_grows_with_its_text(served):
+    box = served.locator("#answer")
+    small = box.bounding_box()["height"]
+    box.fill("\n\n".join(["The Harlow Bridge opened in 1931, and it is 420 metres long all told."] * 5))
+    assert box.bounding_box()["height"] > 2 * small
+    assert box.evaluate("box => box.scrollHeight <= box.clientHeight + 1")
