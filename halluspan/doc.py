@@ -93,7 +93,7 @@ class Evidence(Protocol):
 
 @dataclass(frozen=True)
 class Doc:
-    """`claim_of` and each of `values` have an item per word; with evidence, `selections` has one per claim."""
+    """`claim_of` and each of `values` have an item per word; with evidence, `selections` one per claim."""
 
     record: Record
     segments: Segments

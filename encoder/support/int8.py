@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 import torch
+from onnxruntime import InferenceSession
 
 from halluspan.network.deberta_graph import Graph
-from halluspan.network.session import open_session
+from halluspan.network.session import session_options
 from halluspan.network.tuned import Adapter
 from halluspan.network.tuned_torch import Linear, LinearMaker
 
@@ -35,7 +36,9 @@ def int8_linears(adapter: Adapter) -> LinearMaker:
     def product(weight: np.ndarray, bias: np.ndarray) -> Linear:
         graph = Graph(config, stored, exact=False)
         result = graph.linear("x", weight, bias)
-        session = open_session(graph.serialised(["x"], [], [result]))
+        session = InferenceSession(
+            graph.serialised(["x"], [], [result]), session_options(1), ["CPUExecutionProvider"]
+        )
         return lambda x: torch.from_numpy(session.run(None, {"x": x.detach().contiguous().numpy()})[0])
 
     def make(weight: np.ndarray, bias: np.ndarray) -> Linear:

@@ -14,8 +14,8 @@ from encoder.support.loop import Schedule, Trainer, Weights, first_weights
 from encoder.support.recipe import Recipe
 from halluspan.console import note, progress
 from halluspan.errors import HalluspanError
-from halluspan.network import deberta_graph
 from halluspan.network.backbone import BackboneFiles
+from halluspan.network.deberta import is_supported
 from halluspan.network.tuned import ADAPTER_FILE, Adapter
 from halluspan.pipeline import support_pipeline
 from halluspan.storage import MANIFEST, atomic_folder, check_replaceable, write_manifest
@@ -29,7 +29,7 @@ _MOST_EPOCHS = 2
 
 
 def _adapter(files: BackboneFiles, recipe: Recipe, folder: Path) -> Adapter:
-    if not deberta_graph.is_supported(files.config):
+    if not is_supported(files.config):
         raise HalluspanError(f"--judge support needs a DeBERTa-v3 backbone, and {files.name} is none")
     if not recipe.frozen_layers < recipe.layers <= (most := files.config["num_hidden_layers"]):
         raise HalluspanError(f"the recipe needs frozen_layers < layers <= {most}, the backbone's number")

@@ -4,6 +4,7 @@ from halluspan.cli import summaries
 from halluspan.cli.detect import detect
 from halluspan.cli.index import index
 from halluspan.cli.on_ray import OptionalRayAddress
+from halluspan.cli.prepare import prepare
 from halluspan.cli.serve import serve
 from halluspan.console import new_app, run
 
@@ -11,6 +12,7 @@ app = new_app(no_args_is_help=True, help="Find the hallucinated spans in an LLM'
 app.command(cls=OptionalRayAddress)(detect)
 app.command()(serve)
 app.command()(index)
+app.command()(prepare)
 app.add_typer(summaries.app, name="summaries")
 
 

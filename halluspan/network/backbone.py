@@ -1,7 +1,7 @@
 """A pretrained BERT-family network: where its files are, and what it makes of one pass."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +39,13 @@ class BackboneFiles:
     def pinned_revision(self) -> str | None:
         """The commit that the hub served, which is the name of the folder it is cached in."""
         return None if Path(self.name).is_dir() else self.file("config.json").parent.name
+
+    @property
+    def identity(self) -> str:
+        """Changes when the weights do."""
+        if not (local := Path(self.name)).is_dir():
+            return f"{self.name} {self.revision or self.pinned_revision()}"
+        return f"{local.resolve()} {max(file.stat().st_mtime_ns for file in local.iterdir())}"
 
     def unavailable(self, cause: str) -> HalluspanError:
         return HalluspanError(
@@ -100,9 +107,11 @@ class StoredWeights:
     def __call__(self, name: str) -> np.ndarray:
         return self._file.get_tensor(self._names[name]).astype(np.float32)
 
-    def embeddings(self) -> np.ndarray:
-        """In the precision that they are stored in, which halves the largest table."""
-        return self._file.get_tensor(self._names["embeddings.word_embeddings.weight"])
+    def embeddings(self, ids: Iterable[int]) -> np.ndarray:
+        """Only these rows are read, from the mapped file: the table is two thirds of all weights."""
+        table = self._file.get_slice(self._names["embeddings.word_embeddings.weight"])
+        different, places = np.unique(list(ids), return_inverse=True)
+        return np.concatenate([table[row : row + 1] for row in different.tolist()]).astype(np.float32)[places]
 
 
 @dataclass(frozen=True)

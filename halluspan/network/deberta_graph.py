@@ -12,49 +12,15 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from scipy.linalg import hadamard
 
-_BLOCK = 64
-_ROTATION = hadamard(_BLOCK, np.float32) / np.float32(_BLOCK**0.5)
+from halluspan.network.deberta import BLOCK, position_inputs
+
+_ROTATION = hadamard(BLOCK, np.float32) / np.float32(BLOCK**0.5)
 # With more, a CPU without VNNI overflows as it adds two products in 16 bits.
 _WEIGHT_STEPS = 64
 _CONTRIB = "com.microsoft"
 
 Weights = Callable[[str], np.ndarray]
 Changes = Callable[[str], np.ndarray | float]
-
-
-def is_supported(config: Mapping[str, Any]) -> bool:
-    return (
-        config.get("model_type") == "deberta-v2"
-        and config.get("relative_attention", False)
-        and config.get("share_att_key", False)
-        and config.get("position_buckets", 0) > 0
-        and sorted(config.get("pos_att_type") or ()) == ["c2p", "p2c"]
-        and config.get("norm_rel_ebd") == "layer_norm"
-        and config.get("hidden_act") == "gelu"
-        and not config.get("position_biased_input", True)
-        and not config.get("type_vocab_size")
-        and not config.get("conv_kernel_size")
-        and config["hidden_size"] % _BLOCK == config["intermediate_size"] % _BLOCK == 0
-    )
-
-
-def position_inputs(config: Mapping[str, Any], length: int) -> dict[str, np.ndarray]:
-    """Which row of the position table each distance uses, from length - 1 down to -length."""
-    buckets = config["position_buckets"]
-    farthest = max(config.get("max_relative_positions", -1), 0) or config["max_position_embeddings"]
-    exact = buckets // 2
-    distance = np.arange(length - 1, -length - 1, -1)
-    stretch = np.log(np.maximum(abs(distance), exact) / exact) / np.log((farthest - 1) / exact)
-    bucket = np.where(
-        abs(distance) <= exact, distance, np.sign(distance) * (np.ceil(stretch * (exact - 1)) + exact)
-    )
-    return {
-        "key_rows": np.clip(buckets + bucket, 0, 2 * buckets - 1).astype(np.int64),
-        "query_rows": np.clip(buckets - bucket, 0, 2 * buckets - 1).astype(np.int64),
-        "skew_start": np.array([length - 1], np.int64),
-        "skew_shape": np.array([length, 2 * length - 1], np.int64),
-        "length": np.array([length], np.int64),
-    }
 
 
 def build_graph(
@@ -114,9 +80,9 @@ class Graph:
     def linear(self, x: str, weight: np.ndarray, bias: np.ndarray) -> str:
         if self._exact:
             return self.op("Gemm", x, weight, bias, transB=1)
-        blocks = self.op("Reshape", x, ints(-1, _BLOCK))
+        blocks = self.op("Reshape", x, ints(-1, BLOCK))
         x = self.op("Reshape", self.op("MatMul", blocks, _ROTATION), ints(-1, weight.shape[1]))
-        weight = (weight.reshape(-1, _BLOCK) @ _ROTATION).reshape(weight.shape)
+        weight = (weight.reshape(-1, BLOCK) @ _ROTATION).reshape(weight.shape)
         scales = np.maximum(abs(weight).max(1), 1e-12) / _WEIGHT_STEPS
         steps = np.rint(weight.T / scales).astype(np.int8)
         peaks = self.op("Max", self.op("ReduceMax", self.op("Abs", x), ints(1)), np.array(1e-12, np.float32))

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import erf
 
 from halluspan.network.backbone import BackboneFiles, Reading
-from halluspan.network.deberta_graph import build_graph, position_inputs
-from halluspan.network.session import on_all_cores, open_session
+from halluspan.network.deberta import position_inputs
+from halluspan.network.prepared import PreparedGraph
+from halluspan.network.session import on_all_cores
 from halluspan.passes.sentences import Pass
 
 
@@ -16,21 +17,24 @@ class OnnxBackbone:
 
     def __init__(self, files: BackboneFiles, layers: Sequence[int], exact: bool = False) -> None:
         self._config, self._verdict_columns = files.config, files.verdict_columns
-        weights = files.weights()
-        self._embeddings = weights.embeddings()
+        self._weights = weights = files.weights()
         if self._verdict_columns:
             names = ("pooler.dense.weight", "pooler.dense.bias", "classifier.weight", "classifier.bias")
             self._classifier = list(map(weights, names))
-        self._session = open_session(
-            build_graph(self._config, weights, layers, bool(self._verdict_columns), exact)
-        )
+
+        def build() -> bytes:
+            from halluspan.network.deberta_graph import build_graph
+
+            return build_graph(self._config, weights, layers, bool(self._verdict_columns), exact)
+
+        self._session = PreparedGraph(f"{files.identity} {list(layers)} {exact}", build).session(1)
 
     def read(self, passes: Sequence[Pass]) -> list[Reading]:
         return on_all_cores(self._read_one, passes)
 
     def _read_one(self, read: Pass) -> Reading:
         inputs = position_inputs(self._config, len(read.ids))
-        inputs["embeddings"] = self._embeddings[list(read.ids)].astype(np.float32)
+        inputs["embeddings"] = self._weights.embeddings(read.ids)
         states = self._session.run(None, inputs)
         verdict = self._verdict(states.pop()[0]) if self._verdict_columns else None
         return Reading.of(read, states, verdict)

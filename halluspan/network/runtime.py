@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from halluspan.errors import HalluspanError, require_extra
 from halluspan.network.backbone import Backbone, BackboneFiles
+from halluspan.network.deberta import is_supported
 from halluspan.network.encoder import Encoder
 from halluspan.network.spec import TUNED_FILE, EncoderSpec
 from halluspan.network.tuned import Adapter, Classifier
@@ -30,9 +31,7 @@ class Runtime:
 
     def engine(self, spec: EncoderSpec) -> str:
         """What will run the backbone. Each has a precision of its own."""
-        from halluspan.network import deberta_graph
-
-        if self.device == "cpu" and not spec.tuned and deberta_graph.is_supported(spec.files.config):
+        if self.device == "cpu" and not spec.tuned and is_supported(spec.files.config):
             return "OnnxBackbone"
         return f"TorchBackbone on {self.device}"
 

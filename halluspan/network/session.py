@@ -1,4 +1,4 @@
-"""Running an ONNX graph: each pass alone on one core, so that no result depends on its batch."""
+"""Running an ONNX graph on all cores. Each pass runs alone, so that no result depends on its batch."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -15,12 +15,15 @@ Outcome = TypeVar("Outcome")
 _MOST_THREADS = 16
 
 
-def open_session(graph: bytes) -> onnxruntime.InferenceSession:
+def session_options(threads: int) -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    # The higher level only rearranges convolutions, and would tie a saved graph to this CPU.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     # A plan for each sequence length would make memory grow with the input.
     options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    return options
 
 
 def thread_count() -> int:

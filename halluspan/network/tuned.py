@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load_file
+from safetensors.numpy import load
 
 from halluspan.errors import HalluspanError
 from halluspan.network.backbone import BackboneFiles
@@ -37,13 +38,24 @@ class Adapter:
     def files(self) -> BackboneFiles:
         return BackboneFiles(self.backbone, self.revision)
 
+    @property
+    def identity(self) -> str:
+        own = sha256(self._stored()).hexdigest()
+        return f"{self.files.identity} {self.frozen_layers} {self.layers} {own}"
+
     def entry(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "path"}
 
     def weights(self) -> dict[str, np.ndarray]:
         try:
-            return {name: values.astype(np.float32) for name, values in load_file(self.path).items()}
-        except (OSError, SafetensorError) as error:
+            return {name: values.astype(np.float32) for name, values in load(self._stored()).items()}
+        except SafetensorError as error:
+            raise HalluspanError(f"{self.path}: cannot read the adapter: {error}") from error
+
+    def _stored(self) -> bytes:
+        try:
+            return self.path.read_bytes()
+        except OSError as error:
             raise HalluspanError(f"{self.path}: cannot read the adapter: {error}") from error
 
 

@@ -1,42 +1,57 @@
 """The tuned token classifier on a CPU: our adapter is added to the backbone, and the sum quantised."""
 
 from collections.abc import Sequence
+from functools import cache, partial
+from threading import Lock
 
 import numpy as np
+from onnxruntime import InferenceSession
 
-from halluspan.network.deberta_graph import Graph, position_inputs
-from halluspan.network.session import on_all_cores, open_session
+from halluspan.network.deberta import position_inputs
+from halluspan.network.prepared import PreparedGraph
+from halluspan.network.session import on_all_cores, thread_count
 from halluspan.network.tuned import Adapter
 from halluspan.passes.context import ContextPass
 
 
+def _build(adapter: Adapter, exact: bool) -> bytes:
+    from halluspan.network.deberta_graph import Graph
+
+    own, config = adapter.weights(), adapter.files.config
+
+    def change(name: str) -> np.ndarray | float:
+        return own[f"{name}.up"] @ own[f"{name}.down"] if f"{name}.up" in own else 0.0
+
+    graph = Graph(config, adapter.files.weights(), exact, change)
+    states = graph.norm("embeddings", "embeddings.LayerNorm")
+    for layer in range(adapter.layers):
+        if layer == adapter.frozen_layers:
+            states = graph.op("Add", states, graph.op("Gather", own["hints"], "hints"))
+        states = graph.layer(states, layer, ("first", "length") if layer + 1 == adapter.layers else None)
+    hinted = graph.op("Gather", own["head.hints"], graph.op("Slice", "hints", "first", "length"))
+    hidden = graph.op("Relu", graph.op("Gemm", states, own["head.hidden"], hinted, transB=1))
+    logits = graph.op("Gemm", hidden, own["head.out"], own["head.bias"], transB=1)
+    return graph.serialised(["embeddings"], ["hints", "first", *position_inputs(config, 1)], [logits])
+
+
 class OnnxClassifier:
+    """Many passes get a core each, which wastes least. A few share all the cores."""
+
     def __init__(self, adapter: Adapter, exact: bool = False) -> None:
-        own, stored, self._config = adapter.weights(), adapter.files.weights(), adapter.files.config
-
-        def change(name: str) -> np.ndarray | float:
-            return own[f"{name}.up"] @ own[f"{name}.down"] if f"{name}.up" in own else 0.0
-
-        graph = Graph(self._config, stored, exact, change)
-        states = graph.norm("embeddings", "embeddings.LayerNorm")
-        for layer in range(adapter.layers):
-            if layer == adapter.frozen_layers:
-                states = graph.op("Add", states, graph.op("Gather", own["hints"], "hints"))
-            states = graph.layer(states, layer, ("first", "length") if layer + 1 == adapter.layers else None)
-        hinted = graph.op("Gather", own["head.hints"], graph.op("Slice", "hints", "first", "length"))
-        hidden = graph.op("Relu", graph.op("Gemm", states, own["head.hidden"], hinted, transB=1))
-        logits = graph.op("Gemm", hidden, own["head.out"], own["head.bias"], transB=1)
-        integers = ["hints", "first", *position_inputs(self._config, 1)]
-        self._session = open_session(graph.serialised(["embeddings"], integers, [logits]))
-        self._embeddings = stored.embeddings()
+        self._config, self._weights = adapter.files.config, adapter.files.weights()
+        graph = PreparedGraph(f"{adapter.identity} {exact}", partial(_build, adapter, exact))
+        self._session, self._opening, self._cores = cache(graph.session), Lock(), thread_count()
+        self._session(self._cores)
 
     def logits(self, passes: Sequence[ContextPass]) -> list[np.ndarray]:
-        return on_all_cores(self._of_one, passes)
+        with self._opening:
+            session = self._session(self._cores if len(passes) < self._cores else 1)
+        return on_all_cores(partial(self._of_one, session), passes)
 
-    def _of_one(self, read: ContextPass) -> np.ndarray:
+    def _of_one(self, session: InferenceSession, read: ContextPass) -> np.ndarray:
         inputs = position_inputs(self._config, len(read.ids)) | {
-            "embeddings": self._embeddings[read.ids].astype(np.float32),
+            "embeddings": self._weights.embeddings(read.ids),
             "hints": np.pad(read.hints, (read.first, 0)),
             "first": np.array([read.first], np.int64),
         }
-        return self._session.run(None, inputs)[0]
+        return session.run(None, inputs)[0]

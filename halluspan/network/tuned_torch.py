@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from halluspan.network.deberta_graph import Graph, position_inputs
+from halluspan.network.deberta import position_inputs
+from halluspan.network.deberta_graph import Graph
 from halluspan.network.tuned import Adapter
 from halluspan.passes.context import ContextPass
 
@@ -27,7 +28,7 @@ class Network:
     def __init__(self, adapter: Adapter, device: str, make_linear: LinearMaker | None = None) -> None:
         self.device, self._adapter, self._config = device, adapter, adapter.files.config
         self._stored = stored = adapter.files.weights()
-        self._embeddings, graph = stored.embeddings(), Graph(self._config, stored, True)
+        graph = Graph(self._config, stored, True)
         self._query_scale, self._heads = float(graph.query_scale), self._config["num_attention_heads"]
         self._linears: dict[tuple[str, ...], Linear] = {}
         self._norms = {"embeddings": self._norm("embeddings")}
@@ -99,7 +100,7 @@ class Network:
         distances = np.arange(length)[None] - np.arange(length)[:, None] + length - 1
         rows = position_inputs(self._config, length)["key_rows"][distances]
         hints = self._tensor(np.pad(read.hints, (read.first, 0)))
-        x = self._norms["embeddings"](self._tensor(self._embeddings[read.ids]))
+        x = self._norms["embeddings"](self._tensor(self._stored.embeddings(read.ids)))
         for layer in range(self._adapter.layers):
             name, first = f"encoder.layer.{layer}", read.first * (layer + 1 == self._adapter.layers)
             if layer == self._adapter.frozen_layers:

@@ -83,12 +83,6 @@ class _CachedClassifier:
         return [load(blob)["logits"] for blob in blobs]
 
 
-def _backbone_identity(spec: EncoderSpec | Adapter) -> str:
-    local = Path(spec.backbone)
-    changed = max(file.stat().st_mtime_ns for file in local.iterdir()) if local.is_dir() else None
-    return f"{spec.backbone} {spec.revision or changed} {spec.layers}"
-
-
 class CachingRuntime(Runtime):
     """Gives the same results, and keeps them at `path`. A key holds the pass itself, so none goes stale."""
 
@@ -100,11 +94,10 @@ class CachingRuntime(Runtime):
         opening = partial(super().open_backbone, spec)
         if spec.tuned:
             return opening()
-        return CachedBackbone(opening, f"{_backbone_identity(spec)} {self.engine(spec)}", self._path)
+        return CachedBackbone(opening, f"{spec.files.identity} {spec.layers} {self.engine(spec)}", self._path)
 
     def classifier(self, adapter: Adapter) -> Classifier:
-        weights = hashlib.sha256(adapter.path.read_bytes()).hexdigest()
-        identity = f"{_backbone_identity(adapter)} {weights} {self.device}"
+        identity = f"{adapter.identity} {self.device}"
         return _CachedClassifier(partial(super().classifier, adapter), identity, self._path)
 
 
