@@ -1,14 +1,14 @@
 """How long a large saved page takes to open and to filter, in Chromium: `python -m eval.saved_page`."""
 
 import shutil
-import statistics
 import tempfile
 import time
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
+import numpy as np
 import typer
 from playwright.sync_api import Page, sync_playwright
 
@@ -36,11 +36,27 @@ _ACTIONS = {
 }
 
 
-def _milliseconds(page: Page, file: Path) -> dict[str, float]:
+class _Time(NamedTuple):
+    """In milliseconds. `cpu` is that of the page's main thread, which other load barely changes."""
+
+    wall: float
+    cpu: float
+
+
+def _times(page: Page, file: Path) -> dict[str, _Time]:
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable")
+    times: dict[str, _Time] = {}
+
+    def add(name: str, wall: float) -> None:
+        metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
+        times[name] = _Time(wall, 1000 * metrics["ThreadTime"] - sum(each.cpu for each in times.values()))
+
     page.goto(file.as_uri())
-    page.wait_for_selector("article")
-    times = {"open": page.evaluate(f"{_PAINTED}.then(() => performance.now())")}
-    return times | {name: page.evaluate(_CHANGE, change) for name, change in _ACTIONS.items()}
+    add("open", page.evaluate(f"{_PAINTED}.then(() => performance.now())"))
+    for name, change in _ACTIONS.items():
+        add(name, page.evaluate(_CHANGE, change))
+    return times
 
 
 def main(
@@ -48,7 +64,7 @@ def main(
     rows: Annotated[int, typer.Option(min=1, help="Rows in the page.")] = 5000,
     distinct: Annotated[int, typer.Option(min=1, help="Answers to check; the page repeats them.")] = 50,
 ) -> None:
-    """Time each step until its result is painted. Exits with 1 if the page asks for anything but itself."""
+    """Median times until each step is painted. Exits with 1 if the page asks for anything but itself."""
     records = list(read_good_records(answers))
     sample = records[:: max(len(records) // distinct, 1)][:distinct]
     results = list(Detector.load("fast").detect_many(sample))
@@ -66,14 +82,13 @@ def main(
         for _ in range(_TRIES):
             with browser.new_page() as page:
                 page.on("request", lambda request: requested.add(request.url))
-                tries.append(_milliseconds(page, file))
+                tries.append(_times(page, file))
     if others := requested - {file.as_uri()}:
         raise HalluspanError(f"the page asked for {', '.join(sorted(others))}")
     lines = [
-        [name, *(round(pick([each[name] for each in tries])) for pick in (statistics.median, max))]
-        for name in tries[0]
+        [name, *np.median([each[name] for each in tries], axis=0).round().astype(int)] for name in tries[0]
     ]
-    print(table(f"{rows:,} answers: {size}", ["step", "median, ms", "slowest, ms"], lines), end="")
+    print(table(f"{rows:,} answers: {size}", ["step", "wall, ms", "CPU, ms"], lines), end="")
 
 
 if __name__ == "__main__":

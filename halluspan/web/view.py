@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from halluspan.records.record import BadRecord
-from halluspan.result import Result
+from halluspan.result import Result, Word
 from halluspan.storage import atomic_file
 from halluspan.web.excerpts import Excerpts
 from halluspan.web.rendering import rendered
@@ -37,7 +37,7 @@ def view_of(outcome: Result | BadRecord) -> dict[str, Any]:
         "answer": outcome.answer,
         "rendered": rendered(outcome.answer),
         "passages": excerpts.passages(),
-        "words": [(word.start, word.end, word.prob) for word in outcome.words],
+        "words": _packed(outcome.words),
         "spans": [
             {name: getattr(span, name) for name in ("start", "end", "prob", "type", "correction")}
             for span in outcome.spans
@@ -50,6 +50,16 @@ def view_of(outcome: Result | BadRecord) -> dict[str, Any]:
         "grounded": outcome.grounded,
         "warnings": outcome.warnings,
     }
+
+
+def _packed(words: list[Word]) -> list[float]:
+    """Each word's gap from the last, length and probability, in one list: a large page opens sooner so."""
+    packed: list[float] = []
+    end = 0
+    for word in words:
+        packed += [word.start - end, word.end - word.start, word.prob]
+        end = word.end
+    return packed
 
 
 def _label_key(result: Result) -> str:

@@ -24,7 +24,6 @@ function shellOf({ tag, address, start, align }) {
 // Markup may cut a claim into pieces; `pieces` gives those of each.
 function answerOf(view, spans, claims, slice) {
   const pieces = new Map(claims.map((claim) => [claim, []]));
-  const words = view.words.map(([start, end, prob]) => ({ start, end, prob }));
   function pieceOf(claim) {
     const piece = element("span", { className: "claim" });
     pieces.get(claim).push(piece);
@@ -33,7 +32,7 @@ function answerOf(view, spans, claims, slice) {
   const layers = [
     [claims, pieceOf],
     [spans, (span) => element("mark", { className: span.type ?? "" })],
-    [words, (word) => shaded(word.prob, `${percent(word.prob)} likely wrong`)],
+    [wordsOf(view), (word) => shaded(word.prob, `${percent(word.prob)} likely wrong`)],
   ].map(([items, wrapperOf]) => ({ ownerAt: owners(items, view.answer.length), wrapperOf }));
 
   function drawRange(parent, [start, end, shown], depth) {

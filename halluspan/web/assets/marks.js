@@ -6,12 +6,22 @@ let chosenThreshold = null;
 const overlap = (one, other) => one.start < other.end && other.start < one.end;
 const likeliest = (items) => items.reduce((best, item) => (item.prob > best.prob ? item : best), items[0]);
 
+function wordsOf({ words: packed }) {
+  const words = [];
+  for (let at = 0, end = 0; at < packed.length; at += 3) {
+    const start = end + packed[at];
+    end = start + packed[at + 1];
+    words.push({ start, end, prob: packed[at + 2] });
+  }
+  return words;
+}
+
 // Runs of words over the threshold, as the detector makes them. A correction only fits its own span.
 function spansOf(view) {
   if (chosenThreshold === null) return view.spans;
   const spans = [];
   let open = null;
-  for (const [start, end, prob] of view.words) {
+  for (const { start, end, prob } of wordsOf(view)) {
     if (prob <= chosenThreshold) open = null;
     else if (open) Object.assign(open, { end, prob: Math.max(open.prob, prob) });
     else spans.push((open = { start, end, prob }));
@@ -32,7 +42,8 @@ function verdictOf(claim, spans) {
 function claimsOf(view, spans) {
   const claims = view.claims.map((claim) => {
     const own = spans.filter((span) => overlap(span, claim));
-    return { ...claim, spans: own, verdict: verdictOf(claim, own) };
+    const { start, end, prob, sources } = claim;
+    return { start, end, prob, sources, spans: own, verdict: verdictOf(claim, own) };
   });
   const strays = spans
     .filter((span) => !claims.some((claim) => overlap(span, claim)))
