@@ -1,6 +1,6 @@
 """The public detector: records in, results out."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from numbers import Real
@@ -24,6 +24,7 @@ from halluspan.pipeline import Role
 from halluspan.records.record import BadRecord, Record, parse_record, record_id, with_evidence
 from halluspan.records.rows import named_fields
 from halluspan.result import Result
+from halluspan.streaming import AsyncClaimStream, ClaimStream, GrowingAnswer
 
 # Enough passes to keep every core busy, and few enough that results keep coming.
 _ENCODER_BATCH = 8
@@ -139,6 +140,41 @@ class Detector:
         while batch := list(islice(prepared, self._batch)):
             outcomes = iter(self._outcomes([each for each in batch if isinstance(each, Doc)]))
             yield from (next(outcomes) if isinstance(each, Doc) else each for each in batch)
+
+    def stream(
+        self,
+        chunks: Iterable[Any],
+        question: str | None = None,
+        evidence: Any = None,
+        *,
+        lang: str | None = None,
+        eager: bool = False,
+    ) -> ClaimStream:
+        """Check an answer as it arrives: iterate for its claims, then read `result`.
+
+        chunks: pieces of text, or an OpenAI stream.
+        eager: check each claim once it is complete, not in groups that cost about three checks in all.
+        """
+        return ClaimStream(self._growing(question, evidence, lang, eager), chunks)
+
+    def astream(
+        self,
+        chunks: AsyncIterable[Any],
+        question: str | None = None,
+        evidence: Any = None,
+        *,
+        lang: str | None = None,
+        eager: bool = False,
+    ) -> AsyncClaimStream:
+        """`stream` for `async for`. The checks run in a thread."""
+        return AsyncClaimStream(self._growing(question, evidence, lang, eager), chunks)
+
+    def _growing(self, question: str | None, evidence: Any, lang: str | None, eager: bool) -> GrowingAnswer:
+        fields = {"answer": "", "question": question, "evidence": evidence, "lang": lang}
+        record = parse_record(named_fields(fields), 1)
+        role = self._model.role(bool(record.evidence or self._lookups), self._contest)
+        segmenter = self._model.judges[role].pipeline.segmenter
+        return GrowingAnswer(record, self.detect_many, segmenter, self._limits, eager)
 
     def _prepared_or_bad(self, given: Any, number: int) -> Doc | BadRecord:
         if isinstance(given, BadRecord):

@@ -1,6 +1,6 @@
 """How well whole answers are judged: per-answer statistics, their figures, and intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -73,14 +73,15 @@ class AnswerStats:
             "calibration error": float(abs(np.bincount(bins, self.scores - self.wrong)).sum() / len(bins)),
         }
 
-    def intervals(self, resamples: int = 400) -> dict[str, tuple[float, float]]:
-        """95% bootstrap intervals. Answers that share a source err together, so sources are resampled."""
+    def resamples(self, count: int) -> Iterator[np.ndarray]:
+        """The rows of bootstrap samples. Answers that share a source err together, so sources are drawn."""
         random = np.random.default_rng(0)
         groups = [np.flatnonzero(self.sources == source) for source in np.unique(self.sources)]
-        draws = (
-            np.concatenate([groups[at] for at in random.integers(len(groups), size=len(groups))])
-            for _ in range(resamples)
-        )
-        samples = [self[draw].figures() for draw in draws]
+        for _ in range(count):
+            yield np.concatenate([groups[at] for at in random.integers(len(groups), size=len(groups))])
+
+    def intervals(self, resamples: int = 400) -> dict[str, tuple[float, float]]:
+        """95% bootstrap intervals."""
+        samples = [self[draw].figures() for draw in self.resamples(resamples)]
         known = {name: [each[name] for each in samples if not np.isnan(each[name])] for name in samples[0]}
         return {name: tuple(np.percentile(values, [2.5, 97.5])) for name, values in known.items() if values}
