@@ -1,4 +1,4 @@
-"""The options of every command that loads a detector."""
+"""The options that several commands share."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -38,6 +38,14 @@ BackboneOption = Annotated[
 ]
 DeviceOption = Annotated[
     Device, typer.Option(help="auto takes a CUDA GPU if there is one and torch is installed.")
+]
+FieldOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--field",
+        metavar="FIELD=NAME",
+        help="Read a field under your own name, such as answer=reply.text. Repeatable.",
+    ),
 ]
 MaxAnswerOption = Annotated[int, typer.Option(min=1, help="Refuse a longer answer or question.")]
 MaxEvidenceOption = Annotated[int, typer.Option(min=1, help="Refuse a row with more evidence.")]

@@ -11,7 +11,11 @@ from uuid import UUID
 from halluspan.errors import HalluspanError
 
 _TEXT_KEYS = ("text", "content", "page_content")
-_RETRIEVER_KEYS = frozenset({"id", "score", "metadata", "meta", "source", "url", "distance", "rank", "type"})
+_ID_KEYS = ("id", "id_", "_id", "chunk_id", "doc_id", "document_id", "source", "url", "file_id")
+_RETRIEVER_KEYS = frozenset({
+    *_ID_KEYS, "score", "_score", "relevance_score", "rerank_score", "similarity", "distance", "rank",
+    "metadata", "meta", "attributes", "type", "page", "page_number", "chunk_index", "filename", "embedding",
+})  # fmt: skip
 
 
 class Passage(str):
@@ -51,22 +55,53 @@ def _flatten(value: Any) -> str:
     return str(value)
 
 
+def _unwrapped(item: Any) -> Any:
+    """The document of a (document, score) pair, or of a LlamaIndex node that was saved as JSON."""
+    if isinstance(item, list | tuple) and len(item) == 2 and isinstance(item[1], Number):
+        return item[0] if _text_key(item[0]) else item
+    if isinstance(item, Mapping) and isinstance(node := item.get("node", item), Mapping):
+        is_node = "id_" in node and isinstance(node.get("text"), str)
+        return {"text": node["text"], "id": node["id_"]} if is_node else item
+    return item
+
+
+def _text_key(item: Any) -> str | None:
+    """Where a retriever's passage has its text. With other fields than a retriever's, it is a tool's JSON."""
+    for key in _TEXT_KEYS if isinstance(item, Mapping) else ():
+        if isinstance(item.get(key), str) and (
+            key == "page_content"
+            or {name for name, value in item.items() if value is not None} <= {key, "title", *_RETRIEVER_KEYS}
+        ):
+            return key
+    return None
+
+
+def is_retrieved(item: Any) -> bool:
+    return _text_key(_unwrapped(item)) is not None
+
+
+def _id_of(item: Mapping[str, Any], keys: tuple[str, ...]) -> str | int | None:
+    holders = [item, item["metadata"]] if isinstance(item.get("metadata"), Mapping) else [item]
+    ids = (holder.get(key) for holder in holders for key in keys)
+    return next((each for each in ids if isinstance(each, str | int)), None)
+
+
 def _passage(item: Any, place: int) -> Passage:
     if isinstance(item, Passage):
         return Passage.of(item, (place,), item.id, item.data)
-    if not isinstance(item, Mapping):
+    if not isinstance(item := _unwrapped(item), Mapping):
         return Passage.of(_flatten(item), (place,), data=item if isinstance(item, list | tuple) else None)
-    named = item.get("id") if isinstance(item.get("id"), str | int) else None
-    for key in _TEXT_KEYS:
-        # A retriever's id, score and metadata are no evidence.
-        if isinstance(item.get(key), str) and (
-            key == "page_content" or item.keys() - {key} <= _RETRIEVER_KEYS
-        ):
-            return Passage.of(item[key], (place,), named)
-    return Passage.of(_flatten(item), (place,), named, item)
+    if not (key := _text_key(item)):
+        return Passage.of(_flatten(item), (place,), _id_of(item, ("id",)), item)
+    # A retriever's id, score and metadata are no evidence. A title is.
+    if key == "page_content" or is_blank(item.get("title")):
+        return Passage.of(item[key], (place,), _id_of(item, _ID_KEYS))
+    titled = {"title": item["title"], key: item[key]}
+    return Passage.of(_flatten(titled), (place,), _id_of(item, _ID_KEYS), titled)
 
 
 def passages_of(evidence: Any) -> tuple[Passage, ...]:
+    evidence = _unwrapped(evidence)
     items = evidence if isinstance(evidence, list | tuple) else [evidence]
     try:
         passages = [_passage(item, place) for place, item in enumerate(items) if not is_blank(item)]

@@ -1,8 +1,12 @@
 """A list or dict as Python prints it, or as numpy does, which is how pandas writes an array to a cell."""
 
 import ast
+import json
 import re
 from typing import Any
+
+from halluspan.errors import HalluspanError
+from halluspan.records.encodable import check_encodable
 
 _TOKEN = re.compile(
     r"""\s*+(?:
@@ -34,3 +38,22 @@ def python_literal(text: str) -> Any:
         if not token["call"]:
             source.append(_NUMPY_NAMES.get(token["value"], token[0]))
     return ast.literal_eval("".join(source))
+
+
+def spelled_value(text: str) -> Any:
+    """The list or object that `text` spells in JSON or Python, else `text`."""
+    if text.lstrip()[:1] in ("[", "{"):
+        for parse in (json.loads, python_literal):
+            try:
+                value = parse(text.strip())
+                check_encodable(value)
+                return value
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, HalluspanError):
+                continue
+    return text
+
+
+def spelled_evidence(cell: str) -> Any:
+    value = spelled_value(cell)
+    # "[1]" is a citation mark, not a list of passages.
+    return value if '"' in cell or "'" in cell or value == [] else cell

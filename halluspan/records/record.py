@@ -1,6 +1,5 @@
 """One answer to check, from whichever of the accepted field names its row uses."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,14 +9,22 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from halluspan.errors import HalluspanError
+from halluspan.records.field_map import FieldMap
 from halluspan.records.generation import Generation, Logprob
-from halluspan.records.passages import is_blank, joined, passages_of
-from halluspan.records.python_literal import python_literal
-from halluspan.records.rows import Row, check_encodable, read_rows
+from halluspan.records.messages import Conversation, read_conversation, text_of, tool_passages
+from halluspan.records.names import (
+    ANSWER_FIELDS,
+    EVIDENCE_FIELDS,
+    LIBRARY_ANSWER_FIELDS,
+    LIBRARY_EVIDENCE_FIELDS,
+    LIBRARY_QUESTION_FIELDS,
+    QUESTION_FIELDS,
+)
+from halluspan.records.passages import Passage, is_blank, joined, passages_of
+from halluspan.records.python_literal import spelled_evidence, spelled_value
+from halluspan.records.rows import Row, read_rows
 
-ANSWER_FIELDS = ("model_output_text", "answer", "response")
-QUESTION_FIELDS = ("model_input", "question", "user_input")
-EVIDENCE_FIELDS = ("evidence", "context", "contexts", "retrieved_contexts")
+NOTHING_RETRIEVED = "the tools and the retriever returned nothing; only the conversation is evidence"
 _SPELLED_NULLS = ("none", "null", "nan", "n/a")
 
 RecordId = str | int
@@ -38,6 +45,8 @@ class Record:
     warnings: tuple[str, ...] = ()
     where: str = field(default="", compare=False)
     fields: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    # The input's columns that go to the output.
+    kept: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -46,22 +55,10 @@ class BadRecord:
 
     id: RecordId
     error: str
+    kept: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {"id": self.id, "error": self.error}
-
-
-def _spelled_value(text: str) -> Any:
-    """The list or object that `text` spells in JSON or Python, else `text`."""
-    if text.lstrip()[:1] in ("[", "{"):
-        for parse in (json.loads, python_literal):
-            try:
-                value = parse(text.strip())
-                check_encodable(value)
-                return value
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, HalluspanError):
-                continue
-    return text
 
 
 def typed_field(fields: Mapping[str, Any], name: str, kind: TypeAdapter[Value]) -> Value | None:
@@ -69,7 +66,7 @@ def typed_field(fields: Mapping[str, Any], name: str, kind: TypeAdapter[Value]) 
     value = fields.get(name)
     if is_blank(value) or (isinstance(value, str) and value.strip().lower() in _SPELLED_NULLS):
         return None
-    value = _spelled_value(value) if isinstance(value, str) else value
+    value = spelled_value(value) if isinstance(value, str) else value
     if name == "logprobs" and isinstance(value, dict) and "content" in value:
         value = value["content"] or []
     try:
@@ -83,7 +80,7 @@ def typed_field(fields: Mapping[str, Any], name: str, kind: TypeAdapter[Value]) 
 
 def _text_field(fields: Mapping[str, Any], names: tuple[str, ...]) -> str | None:
     given = {
-        name: fields[name]
+        name: text_of(fields[name])
         for name in names
         if isinstance(fields.get(name), str) or not is_blank(fields.get(name))
     }
@@ -96,16 +93,60 @@ def _text_field(fields: Mapping[str, Any], names: tuple[str, ...]) -> str | None
     return max(texts, default=None)
 
 
-def _evidence(fields: Mapping[str, Any], from_cells: bool) -> tuple[str, ...]:
-    values = [fields[name] for name in EVIDENCE_FIELDS if name in fields]
-    if from_cells:
-        # "[1]" is a citation mark, not a list of passages.
-        spelled = map(_spelled_value, values)
-        values = [
-            new if '"' in old or "'" in old or new == [] else old
-            for old, new in zip(values, spelled, strict=True)
-        ]
-    return joined(*map(passages_of, values))
+def _text_or_library_text(
+    fields: Mapping[str, Any], names: tuple[str, ...], library_names: tuple[str, ...]
+) -> str | None:
+    if (text := _text_field(fields, names)) is not None:
+        return text
+    return next((each for name in library_names if isinstance(each := text_of(fields.get(name)), str)), None)
+
+
+def _evidence(fields: Mapping[str, Any], from_cells: bool) -> tuple[Passage, ...]:
+    def values(names: tuple[str, ...]) -> list[Any]:
+        given = (fields[name] for name in names if not is_blank(fields.get(name)))
+        return [spelled_evidence(each) if from_cells and isinstance(each, str) else each for each in given]
+
+    own, library = values(EVIDENCE_FIELDS), values(LIBRARY_EVIDENCE_FIELDS)
+    if "actual_output" not in fields or any(name in fields for name in ANSWER_FIELDS):
+        return joined(*map(passages_of, own or library))
+    # DeepEval's `context` is what should have been retrieved, which the answer may never have seen.
+    read = library + values(tuple(name for name in EVIDENCE_FIELDS if not (library and name == "context")))
+    calls = [call for each in values(("tools_called",)) if isinstance(each, list) for call in each]
+    results = [
+        passage
+        for call in calls
+        if isinstance(call, Mapping)
+        for passage in tool_passages(call.get("output"), str(call.get("name")))
+    ]
+    return joined(*map(passages_of, [*read, results]))
+
+
+def _conversation(fields: Mapping[str, Any], answer: str | None, has_evidence: bool) -> Conversation | None:
+    messages, system = (
+        spelled_value(each) if isinstance(each, str) else each
+        for each in map(fields.get, ("messages", "system"))
+    )
+    is_chat = isinstance(messages, list) and any(isinstance(each, Mapping) for each in messages)
+    # Beside an answer, a column of this name may be anything, such as a count.
+    if is_blank(messages) or (answer is not None and not is_chat):
+        return None
+    system = system if isinstance(system, list) else fields.get("system")
+    return read_conversation(messages, system, answer or None, has_evidence)
+
+
+def _with_conversation(record: Record, conversation: Conversation) -> Record:
+    looked = conversation.tool_results or any(
+        record.fields.get(name) is not None for name in (*EVIDENCE_FIELDS, *LIBRARY_EVIDENCE_FIELDS)
+    )
+    # A system message would otherwise hide that retrieval failed.
+    in_vain = looked and conversation.evidence and not (record.evidence or conversation.retrieved)
+    return replace(
+        record,
+        answer=conversation.answer,
+        question=record.question or conversation.question,
+        evidence=joined(record.evidence, passages_of(conversation.evidence)),
+        warnings=(*conversation.warnings, *([NOTHING_RETRIEVED] if in_vain else [])),
+    )
 
 
 def _generation(fields: Mapping[str, Any]) -> Generation | None:
@@ -125,18 +166,22 @@ def record_id(fields: Mapping[str, Any], default: RecordId) -> RecordId:
 
 def parse_record(fields: Mapping[str, Any], default_id: RecordId, from_cells: bool = False) -> Record:
     """Build a record from fields whose names are already folded."""
-    answer = _text_field(fields, ANSWER_FIELDS)
-    if answer is None:
-        raise HalluspanError(f"missing the answer: no field named {' or '.join(ANSWER_FIELDS)}")
-    return Record(
+    has_messages = not is_blank(fields.get("messages"))
+    answer = _text_or_library_text(fields, ANSWER_FIELDS, () if has_messages else LIBRARY_ANSWER_FIELDS)
+    evidence = _evidence(fields, from_cells)
+    conversation = _conversation(fields, answer, bool(evidence))
+    if answer is None and conversation is None:
+        raise HalluspanError(f"missing the answer: no field named {' or '.join(ANSWER_FIELDS)} or messages")
+    record = Record(
         id=record_id(fields, default_id),
-        answer=answer,
-        question=_text_field(fields, QUESTION_FIELDS) or "",
-        evidence=_evidence(fields, from_cells),
+        answer=answer or "",
+        question=_text_or_library_text(fields, QUESTION_FIELDS, LIBRARY_QUESTION_FIELDS) or "",
+        evidence=evidence,
         lang=(_text_field(fields, ("lang",)) or "").strip().lower(),
         generation=_generation(fields),
         fields=fields,
     )
+    return _with_conversation(record, conversation) if conversation else record
 
 
 def record_of(row: Row) -> Record | BadRecord:
@@ -149,8 +194,9 @@ def record_of(row: Row) -> Record | BadRecord:
         return BadRecord(record_id(row.fields, default_id), f"{row.where}: {error}")
 
 
-def read_records(path: Path | str) -> Iterator[Record | BadRecord]:
-    return map(record_of, read_rows(path, ANSWER_FIELDS))
+def read_records(path: Path | str, field_map: FieldMap | None = None) -> Iterator[Record | BadRecord]:
+    field_map = field_map or FieldMap()
+    return (record_of(field_map.applied(row)) for row in read_rows(path, field_map.key_columns))
 
 
 def read_good_records(path: Path | str) -> Iterator[Record]:

@@ -8,8 +8,9 @@ from typing import Any
 from halluspan.console import note
 from halluspan.errors import HalluspanError
 from halluspan.limits import MAX_ANSWER_CHARS, MAX_EVIDENCE_CHARS
+from halluspan.records.names import field_name
 from halluspan.records.record import BadRecord, RecordId, is_blank, record_id
-from halluspan.records.rows import Row, field_name, read_rows
+from halluspan.records.rows import Row, read_rows
 from halluspan.summaries.languages import language_of
 
 LABELS = ("fabrication", "false_attribution", "incorrect_quantities", "misrepresentation")

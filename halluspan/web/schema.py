@@ -5,9 +5,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from halluspan.records.generation import Logprob
-from halluspan.records.record import ANSWER_FIELDS, EVIDENCE_FIELDS, QUESTION_FIELDS
+from halluspan.records.names import ANSWER_FIELDS, EVIDENCE_FIELDS, QUESTION_FIELDS
 
 Probability = Annotated[float, Field(ge=0, le=1)]
+THRESHOLD = "Mark the words whose probability is over this, in place of the server's threshold."
 
 
 def _also(names: tuple[str, ...], shown: str) -> str:
@@ -19,12 +20,12 @@ class Logprobs(BaseModel):
 
 
 class Record(BaseModel):
-    """One answer to check. Only the answer is required, and unknown fields are ignored."""
+    """One answer to check. Only the answer or `messages` is required, and unknown fields are ignored."""
 
     model_config = ConfigDict(
         protected_namespaces=(),
         json_schema_extra={
-            "anyOf": [{"required": [name]} for name in ANSWER_FIELDS],
+            "anyOf": [{"required": [name]} for name in (*ANSWER_FIELDS, "messages")],
             "examples": [{"answer": "The bridge opened in 1958.", "evidence": "The bridge opened in 1931."}],
         },
     )
@@ -35,6 +36,14 @@ class Record(BaseModel):
     evidence: Any = Field(
         None,
         description=f"Text, a list of passages, or a tool's JSON value. {_also(EVIDENCE_FIELDS, 'evidence')}",
+    )
+    messages: list[dict[str, Any]] | None = Field(
+        None,
+        description="As OpenAI or Anthropic take them. The last assistant message is the answer.",
+    )
+    system: str | list[dict[str, Any]] | None = Field(None, description="Anthropic's, beside `messages`.")
+    threshold: Probability | None = Field(
+        None, description=f"{THRESHOLD} The same in every record of a list."
     )
     lang: str | None = None
     logprobs: Logprobs | list[Logprob] | None = Field(None, description="As OpenAI's chat API returns them.")

@@ -72,7 +72,7 @@ def test_the_answer_is_untouched(fields, expected):
             {"order_no": 77, "sent": False, "stops": ["Oslo", "Bern"]},
             ("order no: 77; sent: false; stops: Oslo, Bern",),
         ),
-        ([{"text": "a"}, {"text": "b"}], ("text: a", "text: b")),
+        ([{"text": "a"}, {"text": "b"}], ("a", "b")),
         (0, ("0",)),
     ],
 )
