@@ -13,7 +13,8 @@ from halluspan.storage import check_replaceable
 
 def index(
     docs: Annotated[
-        list[Path], typer.Argument(help="Text, Markdown or JSON Lines files, or folders of them.")
+        list[Path],
+        typer.Argument(help="Text, Markdown, PDF, DOCX, HTML or JSON Lines files, or folders of them."),
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="Folder to write. An earlier index there is replaced.")

@@ -11,6 +11,7 @@ import bm25s
 import numpy as np
 
 from halluspan.errors import HalluspanError
+from halluspan.records.passages import Passage
 from halluspan.retrieval.documents import Document, split_passages
 from halluspan.storage import atomic_folder, read_manifest, write_jsonl, write_manifest
 from halluspan.text.matching import search_terms
@@ -83,7 +84,10 @@ class Index:
         return [self._entries[at].source for at in best]
 
     def passages(self, question: str, answer: str, lang: str = "") -> list[str]:
-        """The best passages for the question and for each sentence of the answer, in any language."""
+        """The best passages for the question and for each sentence of the answer, in any language.
+
+        Each has its document's source as its id.
+        """
         asked = self._scores(question)
         on_topic = self._by_document(asked)[self._entry_of]
         for_question = _best(asked, _PASSAGES_FOR_QUESTION, _SHARE_OF_BEST_SCORE)
@@ -96,7 +100,11 @@ class Index:
         order = [at for same_rank in zip_longest(*rankings) for at in same_rank if at is not None]
         # A document's opening says what it is about, and holds its main facts.
         order += self._first_passage[self._entry_of[order[:1]]].tolist()
-        return list(dict.fromkeys(self._texts[at] for at in order))
+        best_of_same_text = {self._texts[at]: at for at in reversed(order)}
+        return [
+            Passage.of(text, (place,), self._entries[self._entry_of[best_of_same_text[text]]].source)
+            for place, text in enumerate(dict.fromkeys(self._texts[at] for at in order))
+        ]
 
     def _scores(self, text: str) -> np.ndarray:
         distinct_terms = list(dict.fromkeys(search_terms(text)))
