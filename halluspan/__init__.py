@@ -9,12 +9,17 @@ from halluspan.errors import HalluspanError
 if TYPE_CHECKING:
     from halluspan.detector import Detector
     from halluspan.result import Result
+    from halluspan.testing import assert_grounded
 
 # onnxruntime reads this when it is imported. Every process that runs a model, Ray's too, comes here first.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-__all__ = ["Detector", "HalluspanError", "Result"]
-_MODULE_OF = {"Detector": "halluspan.detector", "Result": "halluspan.result"}
+__all__ = ["Detector", "HalluspanError", "Result", "assert_grounded"]
+_MODULE_OF = {
+    "Detector": "halluspan.detector",
+    "Result": "halluspan.result",
+    "assert_grounded": "halluspan.testing",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,9 +1,9 @@
 """The public detector: records in, results out."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import islice
-from numbers import Real
 from os import PathLike
 from pathlib import Path
 from threading import Lock
@@ -15,12 +15,15 @@ from halluspan.doc import Doc
 from halluspan.errors import HalluspanError
 from halluspan.explain.outcome import result_of
 from halluspan.interruption import Interrupted
-from halluspan.limits import MAX_ANSWER_CHARS, MAX_EVIDENCE_CHARS, Limits
+from halluspan.limits import MAX_ANSWER_CHARS, MAX_EVIDENCE_CHARS, Limits, check_probability
 from halluspan.model.decoding import Decoding
 from halluspan.model.folder import Model, model_folder
 from halluspan.model.judge import Judgement, Judging
 from halluspan.network.runtime import Runtime
 from halluspan.pipeline import Role
+from halluspan.records.frames import frame_of, frame_rows
+from halluspan.records.messages import text_of
+from halluspan.records.objects import row_in
 from halluspan.records.record import BadRecord, Record, parse_record, record_id, with_evidence
 from halluspan.records.rows import named_fields
 from halluspan.result import Result
@@ -79,8 +82,7 @@ class Detector:
             raise HalluspanError(f"mode must be 'default' or 'contest', not {mode!r}")
         if device not in ("auto", "cpu", "cuda"):
             raise HalluspanError(f"device must be 'auto', 'cpu' or 'cuda', not {device!r}")
-        if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
-            raise HalluspanError(f"threshold must be a number between 0 and 1, not {threshold!r}")
+        check_probability("threshold", threshold)
         for name, path in (("model", model), ("index", index or ""), ("backbone", backbone or "")):
             if not isinstance(path, str | PathLike):
                 raise HalluspanError(f"{name} must be a name or a path, not {path!r}")
@@ -96,49 +98,69 @@ class Detector:
 
     def detect(
         self,
-        answer: str,
+        answer: Any = None,
         question: str | None = None,
         evidence: Any = None,
         *,
+        messages: Any = None,
         logprobs: Any = None,
         lang: str | None = None,
+        threshold: float | None = None,
     ) -> Result:
         """Check one answer, or raise HalluspanError.
 
+        answer: text, or what holds it: a dict of input fields, a DeepEval test case, a LlamaIndex response.
         evidence: text, a list of passages, or a JSON value from a tool.
+        messages: a conversation, whose last assistant message is the answer unless `answer` is given.
         logprobs: `choice.logprobs` from OpenAI's chat API, as the object or as a dict.
+        threshold: for this call, in place of the detector's own.
         """
-        fields = {
-            "answer": answer,
+        given = {
             "question": question,
             "evidence": evidence,
+            "messages": messages,
             "logprobs": logprobs,
             "lang": lang,
         }
         try:
-            return self._results([self._prepared(parse_record(named_fields(fields), 1))])[0]
+            row = row_in(text_of(answer)) or {"answer": answer}
+            fields = named_fields({**row, **{name: each for name, each in given.items() if each is not None}})
+            return self._at(threshold)._results([self._prepared(parse_record(fields, 1))])[0]
         except HalluspanError:
             raise
         except Exception as error:
             raise HalluspanError(_cause(error)) from error
 
     def detect_many(
-        self, records: Iterable[Mapping[str, Any] | Record | BadRecord]
+        self, records: Iterable[Any], *, threshold: float | None = None
     ) -> Iterator[Result | BadRecord]:
-        """Check records, dicts with the fields of an input row, lazily and in order.
+        """Check records lazily and in order: dicts of input fields, what holds them, or a pandas DataFrame.
 
         One that cannot be scored gives an object with only `id`, `error` and `to_dict()`.
         """
         if hasattr(records, "columns"):
-            raise HalluspanError("detect_many takes a list of records: pass frame.to_dict('records')")
+            records = frame_rows(records)
         if isinstance(records, Mapping | str) or not (
             isinstance(records, Iterable) or hasattr(records, "__getitem__")
         ):
             raise HalluspanError("detect_many takes a list of records; for one answer, use detect")
+        outcomes_of = self._at(threshold)._outcomes
         prepared = (self._prepared_or_bad(record, number) for number, record in enumerate(records, 1))
         while batch := list(islice(prepared, self._batch)):
-            outcomes = iter(self._outcomes([each for each in batch if isinstance(each, Doc)]))
+            outcomes = iter(outcomes_of([each for each in batch if isinstance(each, Doc)]))
             yield from (next(outcomes) if isinstance(each, Doc) else each for each in batch)
+
+    def detect_frame(self, frame: Any, *, threshold: float | None = None) -> Any:
+        """Check a pandas DataFrame. Gives one of the output fields and `error`, with the same index."""
+        outcomes = self.detect_many(frame_rows(frame), threshold=threshold)
+        return frame_of([outcome.to_dict() for outcome in outcomes], frame.index)
+
+    def _at(self, threshold: float | None) -> Self:
+        """A detector that shares this one's models."""
+        check_probability("threshold", threshold)
+        other = copy(self)
+        other._threshold = self._threshold if threshold is None else threshold
+        return other
 
     def _prepared_or_bad(self, given: Any, number: int) -> Doc | BadRecord:
         if isinstance(given, BadRecord):

@@ -1,4 +1,4 @@
-"""How much text one record may hold."""
+"""How much text one record may hold, and what a probability may be."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -7,6 +7,14 @@ from halluspan.errors import HalluspanError
 
 MAX_ANSWER_CHARS = 100_000
 MAX_EVIDENCE_CHARS = 2_000_000
+
+
+def check_probability(name: str, value: object) -> None:
+    """None stands for the default."""
+    if value is not None and (
+        isinstance(value, bool) or not (isinstance(value, Real) and 0 <= float(value) <= 1)
+    ):
+        raise HalluspanError(f"{name} must be a number between 0 and 1, not {value!r}")
 
 
 @dataclass(frozen=True)

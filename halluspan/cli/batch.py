@@ -1,27 +1,27 @@
 """Files of records through a detector, to standard output or to files."""
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from halluspan.cli.inputs import Reader
-from halluspan.cli.output import Journal, OutputRow, Tally, sole_writer
+from halluspan.cli.output import DetectMany, Journal, Outcomes, OutputRow, noting, sole_writer
+from halluspan.cli.tally import Tally
 from halluspan.cli.terminal import show
 from halluspan.console import note, progress
 from halluspan.errors import HalluspanError
 from halluspan.records.files import is_among
 from halluspan.records.record import BadRecord, Record
 from halluspan.records.rows import DATA_SUFFIXES
+from halluspan.records.unpacking import inner_name
 from halluspan.result import Result
 from halluspan.storage import is_stream, json_line, write_jsonl
-
-Outcomes = Iterator[Result | BadRecord]
-DetectMany = Callable[[Iterable[Record | BadRecord]], Outcomes]
 
 
 def destinations(
@@ -30,7 +30,10 @@ def destinations(
     """The input files of each output file; None is standard output."""
     plan: dict[Path | None, list[Path]] = {None if str(output) == "-" else output: list(files)}
     if output_dir:
-        plan = {output_dir / f"{'stdin' if str(file) == '-' else file.stem}.jsonl": [file] for file in files}
+        plan = {
+            output_dir / f"{'stdin' if str(file) == '-' else inner_name(file).stem}.jsonl": [file]
+            for file in files
+        }
         if len(plan) < len(files):
             raise HalluspanError("two inputs have the same name, so --output-dir would lose one; use -o")
     inputs = [*files, *also_read]
@@ -41,7 +44,7 @@ def destinations(
             raise HalluspanError(f"{destination} is an input; write the output elsewhere")
         if destination.is_dir():
             raise HalluspanError(f"{destination} is a folder; use --output-dir")
-        if destination.suffix.lower() in (".csv", ".tsv", ".parquet"):
+        if destination.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx", ".gz"):
             raise HalluspanError(f"{destination}: the output is JSON Lines; name it .jsonl")
     return plan
 
@@ -50,7 +53,7 @@ def check_html(html: Path, inputs: Iterable[Path], outputs: Iterable[Path | None
     """`--html rows.jsonl`, meant as an input, must not cost the user that file."""
     if is_among(html, inputs) or html.resolve() in {output.resolve() for output in outputs if output}:
         raise HalluspanError(f"{html} is an input or another output; write the page elsewhere")
-    if html.is_dir() or html.suffix.lower() in DATA_SUFFIXES or str(html) == "-":
+    if html.is_dir() or inner_name(html).suffix.lower() in DATA_SUFFIXES or str(html) == "-":
         raise HalluspanError(f"--html takes the name of the page to write, such as out.html, not {html}")
 
 
@@ -106,10 +109,11 @@ class Batch:
             pass
 
     def _rows(self, records: Iterable[Record | BadRecord], shows_progress: bool) -> Iterator[OutputRow]:
-        outcomes = self.detect_many(records)
+        kept: deque[Mapping[str, Any]] = deque()
+        outcomes = self.detect_many(noting(records, lambda record: record.kept, kept))
         for outcome in progress(outcomes, "Checking") if shows_progress else outcomes:
             self.tally.count(row := outcome.to_dict())
-            yield row
+            yield {**row, **kept.popleft()}
 
     def _task(self, files: Sequence[Path]) -> str:
         if self.settings is None or not files or not all(file.is_file() for file in files):

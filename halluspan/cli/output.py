@@ -2,43 +2,32 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
-from halluspan.console import note
 from halluspan.errors import HalluspanError
+from halluspan.records.record import BadRecord, Record
+from halluspan.result import Result
 from halluspan.storage import atomic_file, json_line
 
 OutputRow = dict[str, Any]
+Outcomes = Iterator[Result | BadRecord]
+DetectMany = Callable[[Iterable[Record | BadRecord]], Outcomes]
+Note = TypeVar("Note")
 
 
-@dataclass
-class Tally:
-    """What the exit code depends on."""
-
-    fail_over: float | None
-    rows: int = 0
-    errors: int = 0
-    over: int = 0
-    ungrounded: int = 0
-
-    def count(self, row: OutputRow) -> None:
-        self.rows += 1
-        if "error" in row:
-            self.errors += 1
-            note(f"error: {row['error']}")
-            return
-        self.ungrounded += not row["grounded"] and bool(row["warnings"])
-        self.over += self.fail_over is not None and row["score"] > self.fail_over
-
-    @property
-    def exit_code(self) -> int:
-        return 1 if self.errors else 3 if self.over else 0
+def noting(
+    records: Iterable[Record | BadRecord], note_of: Callable[[Record | BadRecord], Note], notes: deque[Note]
+) -> Iterator[Record | BadRecord]:
+    """Queue a note on each record as it passes. Outcomes keep the order, so each finds its own first."""
+    for record in records:
+        notes.append(note_of(record))
+        yield record
 
 
 @contextmanager
@@ -93,5 +82,7 @@ def _whole_row(line: bytes) -> OutputRow | None:
         row = json.loads(line.decode())
     except ValueError:
         return None
-    is_row = isinstance(row, dict) and ("error" in row or row.keys() >= {"score", "grounded", "warnings"})
+    is_row = isinstance(row, dict) and (
+        "error" in row or row.keys() >= {"spans", "score", "grounded", "warnings"}
+    )
     return row if is_row and line.endswith(b"\n") else None

@@ -41,7 +41,7 @@ def serve(
     max_evidence_chars: options.MaxEvidenceOption = MAX_EVIDENCE_CHARS,
 ) -> None:
     """Serve POST /v1/detect, and a page for trying answers."""
-    require_extra("serve", "fastapi", "uvicorn")
+    require_extra("serve", "fastapi", "prometheus_client", "uvicorn")
     import uvicorn
 
     from halluspan.detector import Detector

@@ -7,7 +7,8 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
@@ -16,7 +17,8 @@ from halluspan.interruption import checkpoint
 from halluspan.records.record import BadRecord
 from halluspan.result import Result
 from halluspan.web import schema
-from halluspan.web.intake import Queue, check_key, parse_json, read_body
+from halluspan.web.intake import Queue, check_key, parse_json, read_body, threshold_of
+from halluspan.web.metrics import Metrics
 from halluspan.web.turns import Turns
 from halluspan.web.view import served_page, view_of
 
@@ -27,7 +29,7 @@ _REFUSALS = {
     401: "The server has an API key, and the request does not.",
     408: "The body arrived too slowly.",
     413: "The body has too many bytes or records.",
-    422: "The record cannot be checked, or the body is neither a record nor a list.",
+    422: "The record cannot be checked, the threshold is wrong, or the body is neither a record nor a list.",
     503: "The queue is full. Retry-After gives the seconds to wait.",
     504: "The request passed the server's time limit.",
 }
@@ -50,13 +52,27 @@ def create_app(detector: Detector, settings: Settings) -> FastAPI:
     app = FastAPI(title="halluspan", version=version("halluspan"), docs_url=None, redoc_url=None)
     queue, turns = Queue(settings.queue_size), Turns(_CHECKED_AT_ONCE, settings.request_timeout)
     page = served_page(settings.model_name, settings.api_key is not None)
+    metrics = Metrics(lambda: queue.pending)
 
-    async def respond(request: Request, present: Present) -> Response:
+    def admit(request: Request) -> None:
         if settings.api_key is not None:
             check_key(request, settings.api_key)
-        with queue.place():
-            body = await read_body(request, settings.max_body_bytes)
-            return await turns.run(request, lambda: _checked(detector, body, settings.max_records, present))
+
+    async def respond(request: Request, present: Present) -> Response:
+        def counted(outcome: Result | BadRecord) -> dict[str, Any]:
+            metrics.count(outcome)
+            return present(outcome)
+
+        with metrics.request():
+            admit(request)
+            with queue.place():
+                body, in_url = (
+                    await read_body(request, settings.max_body_bytes),
+                    request.query_params.get("threshold"),
+                )
+                return await turns.run(
+                    request, lambda: _checked(detector, body, in_url, settings.max_records, counted)
+                )
 
     @app.exception_handler(HTTPException)
     async def refuse(_: Request, error: HTTPException) -> Response:
@@ -79,6 +95,12 @@ def create_app(detector: Detector, settings: Settings) -> FastAPI:
             status="ok", model=settings.model_name, pending=queue.pending, queue_size=queue.size
         )
 
+    @app.get("/metrics", operation_id="metrics", response_class=PlainTextResponse)
+    async def scrape(request: Request) -> Response:
+        """For Prometheus. Needs the key if the server has one, and never waits in the queue."""
+        admit(request)
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
         return HTMLResponse(page)
@@ -91,7 +113,9 @@ def create_app(detector: Detector, settings: Settings) -> FastAPI:
     return app
 
 
-def _checked(detector: Detector, body: bytearray, max_records: int, present: Present) -> Response:
+def _checked(
+    detector: Detector, body: bytearray, threshold_in_url: str | None, max_records: int, present: Present
+) -> Response:
     try:
         given = parse_json(body)
         records = given if isinstance(given, list) else [given]
@@ -100,7 +124,8 @@ def _checked(detector: Detector, body: bytearray, max_records: int, present: Pre
                 413,
                 f"the list has {len(records):,} records, over the limit of {max_records:,} (--max-records)",
             )
-        rows = list(map(present, detector.detect_many(_while_wanted(records))))
+        threshold = threshold_of(threshold_in_url, records)
+        rows = list(map(present, detector.detect_many(_while_wanted(records), threshold=threshold)))
     except RecursionError:
         raise HTTPException(400, "the body is nested too deeply") from None
     if isinstance(given, list):
@@ -132,6 +157,14 @@ def _describe_request(app: FastAPI, settings: Settings) -> None:
     components["schemas"] |= body.pop("$defs")
     body["anyOf"][1]["maxItems"] = settings.max_records
     operation["requestBody"] = {"required": True, "content": {"application/json": {"schema": body}}}
+    operation["parameters"] = [
+        {
+            "name": "threshold",
+            "in": "query",
+            "description": schema.THRESHOLD,
+            "schema": {"type": "number", "minimum": 0, "maximum": 1},
+        }
+    ]
     operation["responses"]["503"]["headers"] = {"Retry-After": {"schema": {"type": "integer"}}}
     if settings.api_key is not None:
         components["securitySchemes"] = {
@@ -139,3 +172,4 @@ def _describe_request(app: FastAPI, settings: Settings) -> None:
             "header": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
         }
         operation["security"] = [{name: []} for name in components["securitySchemes"]]
+        document["paths"]["/metrics"]["get"]["security"] = operation["security"]

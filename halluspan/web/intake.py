@@ -1,4 +1,4 @@
-"""What a request passes before it reaches the detector: the key, the queue, the size limit and JSON."""
+"""What a request passes on its way to the detector: the key, the queue, the size limit and parsing."""
 
 import asyncio
 import json
@@ -10,6 +10,9 @@ from typing import Any
 
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
+
+from halluspan.errors import HalluspanError
+from halluspan.limits import check_probability
 
 # An upload holds a place in the queue, so one that stalls must give it back.
 _UPLOAD_SECONDS = 60
@@ -69,6 +72,21 @@ def parse_json(body: bytearray) -> Any:
         return json.loads(body.decode("utf-8-sig"), parse_constant=_constant)
     except ValueError as error:
         raise HTTPException(400, f"the body is not valid JSON in UTF-8: {error}") from None
+
+
+def threshold_of(in_url: str | None, records: list[Any]) -> float | None:
+    """A request has one threshold, given in its URL or in every record."""
+    try:
+        default = None if in_url is None else float(in_url)
+        own = (record.get("threshold") for record in records if isinstance(record, dict))
+        thresholds = [default if each is None else each for each in own] or [default]
+        for each in (default, *thresholds):
+            check_probability("threshold", each)
+    except (ValueError, OverflowError, HalluspanError):
+        raise HTTPException(422, "threshold must be a number between 0 and 1") from None
+    if len(set(thresholds)) > 1:
+        raise HTTPException(422, "the records' thresholds differ; a request has one, such as ?threshold=0.7")
+    return thresholds[0]
 
 
 def _constant(name: str) -> float:

@@ -6,6 +6,8 @@ import time
 
 import pytest
 
+from halluspan.records.names import OUTPUT_FIELDS
+
 WRONG = {"id": "wrong", "answer": "It opened in 1958.", "evidence": "It opened in 1931."}
 RIGHT = WRONG | {"id": "right", "answer": "It opened in 1931."}
 
@@ -38,7 +40,7 @@ def test_one_answer_is_shown_as_text_without_control_codes(detect):
 def test_a_bad_row_is_named_the_others_are_kept_and_its_exit_code_outranks_fail_over(detect):
     piped = "\n".join([json.dumps(WRONG), "{oops", json.dumps(RIGHT)])
     wrong, bad, right = rows_of(detect("-", "--fail-over", 0.5, input=piped, code=1).stdout)
-    assert list(wrong) == ["id", "hard_labels", "soft_labels", "spans", "score", "grounded", "warnings"]
+    assert [*wrong, "error"] == list(OUTPUT_FIELDS)
     assert (wrong["hard_labels"], right["hard_labels"]) == ([[13, 17]], [])
     assert list(bad) == ["id", "error"]
     assert bad["error"].startswith("stdin:2: not valid JSON")

@@ -76,8 +76,8 @@ def test_only_the_controls_that_reorder_a_line_are_escaped():
 
 def test_an_index_names_what_it_skips(python, tmp_path):
     (docs := tmp_path / "docs").mkdir()
-    for name in ("a.md", "b.pdf", "notes.odt"):
+    for name in ("a.md", "b.png", "notes.odt"):
         (docs / name).write_text("The bridge opened in 1931.")
     (docs / "linked").symlink_to(tmp_path)
     said = python("-m", "halluspan", "index", docs, "-o", tmp_path / "index").stderr
-    assert "skipped b.pdf, linked, notes.odt" in said
+    assert "skipped b.png, linked, notes.odt" in said

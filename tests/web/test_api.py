@@ -108,9 +108,9 @@ class Gated:
     def __init__(self, detector):
         self.detector, self.gate = detector, threading.Event()
 
-    def detect_many(self, records):
+    def detect_many(self, records, **options):
         assert self.gate.wait(120)
-        return self.detector.detect_many(records)
+        return self.detector.detect_many(records, **options)
 
 
 @pytest.mark.parametrize("queue_size", [8, 32])

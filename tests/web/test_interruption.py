@@ -24,7 +24,7 @@ class Holding:
     def __init__(self, detector):
         self.detector, self.seen, self.stopped, self.let_go = detector, [], [], threading.Event()
 
-    def detect_many(self, records):
+    def detect_many(self, records, **options):
         try:
             for record in records:
                 self.seen.append(record.get("id"))
