@@ -81,7 +81,7 @@ def file_records(
                     if isinstance(record, Record) and str(record.id) in evidence:
                         joined += 1
                         if str(record.id) in joined_ids:
-                            record = replace(record, warnings=(_REPEATED_ID,))
+                            record = replace(record, warnings=(*record.warnings, _REPEATED_ID))
                         joined_ids.add(str(record.id))
                         record = with_evidence(record, evidence[str(record.id)])
                     yield record

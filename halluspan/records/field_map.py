@@ -76,8 +76,8 @@ class FieldMap:
     def key_columns(self) -> tuple[str, ...]:
         """A table's header names one of these."""
         own = [name for target, name in self.pairs if target in ("answer", "messages")]
-        folded = (field_name(each) for name in own for each in (name, re.split(r"[.\[]", name)[0]))
-        return tuple(dict.fromkeys(folded)) or (*_DISPLACED["answer"], "messages")
+        starts = (name[: step.start()] for name in own for step in re.finditer(r"[.\[]|$", name))
+        return tuple(dict.fromkeys(map(field_name, starts))) or (*_DISPLACED["answer"], "messages")
 
     def applied(self, row: Row) -> Row:
         """The row with the mapped fields under our names, in place of any that had such a name."""

@@ -220,7 +220,8 @@ def read_evidence(path: Path | str) -> dict[str, tuple[str, ...]]:
 
 
 def with_evidence(record: Record, passages: tuple[str, ...]) -> Record:
-    return replace(record, evidence=joined(record.evidence, passages))
+    warnings = tuple(each for each in record.warnings if not (passages and each == NOTHING_RETRIEVED))
+    return replace(record, evidence=joined(record.evidence, passages), warnings=warnings)
 
 
 def row_of(record: Record) -> dict[str, Any]:

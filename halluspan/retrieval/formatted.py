@@ -14,7 +14,7 @@ from halluspan.errors import HalluspanError
 from halluspan.records.unpacking import check_office_file
 from halluspan.retrieval.page_text import page_text
 
-_NOT_CONTENT = "head, nav, template, noscript, svg, [hidden], [role=navigation]"
+_NOT_CONTENT = "title, nav, template, noscript, svg, [hidden], [role=navigation]"
 _BLOCKS = (
     "address, article, aside, details, dl, fieldset, figure, footer, header, main, ol, section, summary, ul"
 )

@@ -136,6 +136,7 @@ def test_passages_are_short_and_lose_no_text(pieces):
 def test_the_first_format_still_opens():
     stored = Index.load(STORED)
     assert stored.passages("When did the bridge open?", "")[0] == BRIDGE
+    assert stored.passages("青石桥", "")[0].id == "zh-page"
     assert stored.sources("青石桥", 3) == ["zh-page"]
 
 

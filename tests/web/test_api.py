@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from prometheus_client.parser import text_string_to_metric_families
 from typer.testing import CliRunner
 
 from halluspan import HalluspanError, errors
@@ -44,7 +45,54 @@ def test_a_bad_record_in_a_list_gives_an_error_row(client, cases):
     assert client.post("/v1/detect", json=[]).json() == []
 
 
+def test_a_conversation_is_checked(client, detector, cases):
+    plain = cases["plain"]
+    messages = [
+        {"role": "tool", "content": plain["evidence"]},
+        {"role": "assistant", "content": plain["answer"]},
+    ]
+    row = client.post("/v1/detect", json={"messages": messages}).json()
+    assert row["hard_labels"] and row == detector.detect(messages=messages).to_dict()
+
+
+def test_a_threshold_holds_for_its_request_alone(client, cases):
+    plain = cases["plain"]
+    assert client.post("/v1/detect", json=plain | {"threshold": 1}).json()["spans"] == []
+    assert [row["spans"] for row in client.post("/v1/detect?threshold=1", json=[plain] * 2).json()] == [
+        [],
+        [],
+    ]
+    assert client.post("/v1/detect", json=plain).json()["spans"]
+    for query in ("high", "nan", "2", ""):
+        assert client.post(f"/v1/detect?threshold={query}", json=plain).status_code == 422
+
+
+def test_metrics_count_requests_and_answers(serving, cases):
+    with serving(api_key="sesame") as client:
+        assert client.get("/metrics").status_code == client.post("/v1/detect").status_code == 401
+        client.headers["Authorization"] = "Bearer sesame"
+        client.post("/v1/detect", json=[cases["plain"], cases["empty"], {}])
+        families = text_string_to_metric_families(client.get("/metrics").text)
+    values = {
+        (each.name, *each.labels.values()): each.value for family in families for each in family.samples
+    }
+    expected = {
+        ("halluspan_requests_total", "200"): 1,
+        ("halluspan_requests_total", "401"): 1,
+        ("halluspan_request_seconds_count",): 2,
+        ("halluspan_answers_total", "flagged"): 1,
+        ("halluspan_answers_total", "clean"): 1,
+        ("halluspan_answers_total", "error"): 1,
+        ("halluspan_answers_without_evidence_total",): 1,
+        ("halluspan_score_count",): 2,
+        ("halluspan_pending_requests",): 0,
+    }
+    assert {key: values[key] for key in expected} == expected
+
+
 BAD_BODIES = {
+    "threshold as text": (b'{"answer": "a", "threshold": "high"}', 422),
+    "two thresholds": (b'[{"answer": "a", "threshold": 0.1}, {"answer": "a"}]', 422),
     "empty": (b"", 400),
     "cut off": (b'{"answer": "a"', 400),
     "not UTF-8": (b'{"answer": "\xff"}', 400),
@@ -86,7 +134,9 @@ VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=12),
     lambda inner: (
         st.lists(inner, max_size=3)
-        | st.dictionaries(st.sampled_from(["content", "token", "bytes", "logprob"]), inner)
+        | st.dictionaries(
+            st.sampled_from(["role", "type", "text", "content", "token", "bytes", "logprob"]), inner
+        )
     ),
     max_leaves=6,
 )
