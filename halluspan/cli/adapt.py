@@ -22,6 +22,7 @@ def adapt(
     false_alarms: Annotated[
         float, typer.Option(help="The share of right answers that may be marked.")
     ] = 0.05,
+    field: options.FieldOption = None,
     evidence: EvidenceOption = None,
     model: options.ModelOption = "full",
     backbone: options.BackboneOption = None,
@@ -48,7 +49,7 @@ def adapt(
             )
     loaded = Model.load(model_folder(model))
     judge = support_judge_of(loaded, model)
-    records = read_labelled(labelled, evidence, Limits(max_answer_chars, max_evidence_chars))
+    records = read_labelled(labelled, field, evidence, Limits(max_answer_chars, max_evidence_chars))
     cases = cases_of(judge, RememberingRuntime(device.value, backbone), records)
     used = {id(case.doc.record) for case in cases}
     note_left_out([record for record in records if id(record) not in used], "no evidence or no claim")

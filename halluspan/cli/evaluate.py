@@ -10,7 +10,7 @@ import typer
 from halluspan.cli import options
 from halluspan.cli.options import Device
 from halluspan.errors import HalluspanError
-from halluspan.limits import MAX_ANSWER_CHARS, MAX_EVIDENCE_CHARS, Limits
+from halluspan.limits import MAX_ANSWER_CHARS, MAX_EVIDENCE_CHARS, Limits, check_probability
 
 if TYPE_CHECKING:
     from halluspan.records.record import Record
@@ -22,11 +22,15 @@ LabelledArgument = Annotated[
 EvidenceOption = Annotated[Path | None, typer.Option(help="A file of id, evidence rows to join onto them.")]
 
 
-def read_labelled(paths: list[Path], evidence: Path | None, limits: Limits) -> "list[Record]":
+def read_labelled(
+    paths: list[Path], field: list[str] | None, evidence: Path | None, limits: Limits
+) -> "list[Record]":
     from halluspan.cli.inputs import file_records, input_files
     from halluspan.fit.labelled import labelled_records
+    from halluspan.records.field_map import FieldMap
 
-    records = labelled_records(file_records(evidence)(input_files(paths)))
+    field_map = FieldMap.parse(field)
+    records = labelled_records(file_records(evidence, field_map)(input_files(paths, field_map)))
     for record in records:
         try:
             limits.check(record.answer, record.question, record.evidence)
@@ -39,6 +43,7 @@ def evaluate(
     labelled: LabelledArgument,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     mistakes: Annotated[int, typer.Option(min=0, help="How many false alarms and misses to show.")] = 5,
+    field: options.FieldOption = None,
     evidence: EvidenceOption = None,
     model: options.ModelOption = "full",
     threshold: options.ThresholdOption = None,
@@ -54,10 +59,9 @@ def evaluate(
     from halluspan.fit.runtime import RememberingRuntime
     from halluspan.model.folder import Model, model_folder
 
-    if threshold != threshold:
-        raise HalluspanError("--threshold must be a number between 0 and 1")
+    check_probability("--threshold", threshold)
     limits = Limits(max_answer_chars, max_evidence_chars)
-    records = read_labelled(labelled, evidence, limits)
+    records = read_labelled(labelled, field, evidence, limits)
     runtime = RememberingRuntime(device.value, backbone)
     detector = Detector(Model.load(model_folder(model)), runtime, threshold=threshold, limits=limits)
     evaluation = evaluation_of(detector, records, mistakes)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from halluspan.errors import HalluspanError
+from halluspan.records.encodable import check_encodable
 
 
 def _field(holder: Any, name: str) -> Any:
@@ -15,6 +16,7 @@ def text_of(chunk: Any) -> str:
     text = chunk if chunk is None or isinstance(chunk, str) else _delta(chunk)
     if not isinstance(text, str | None):
         raise HalluspanError(f"a chunk's content must be text, not {type(text).__name__}")
+    check_encodable(text)
     return text or ""
 
 
