@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def adapted(judge: SupportJudge, cases: Sequence[Case], false_alarms: float) -> 
     before = stats_of(cases, judged, judge.scaling.threshold)
     final, by_fold, is_refitted = judge, [judge] * _FOLDS, False
     if wrong.sum() >= _LEAST_OF_A_KIND and len(set(folds[wrong])) > 1:
-        tried = [refitted(judge, [cases[at] for at in np.flatnonzero(folds != k)]) for k in range(_FOLDS)]
+        tried = [refitted(judge, list(compress(cases, folds != k))) for k in range(_FOLDS)]
         unseen = _out_of_fold(tried, cases, folds)
         if is_refitted := _ranks_better(np.array([each.score for each in unseen]), before):
             final, by_fold, judged = refitted(judge, cases), tried, unseen

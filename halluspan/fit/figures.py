@@ -17,7 +17,7 @@ _NAMES = {
 TITLES = {"false_alarms": "false alarms", "f1": "F1", "auroc": "AUROC", "span_f1": "span F1"}
 # With fewer, a rate's interval can be wider than 17 points either way.
 _ENOUGH_ANSWERS = 30
-_ENOUGH_GROUPS = 10
+_ENOUGH_GROUPS = 20
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,9 @@ def too_few_labels(stats: AnswerStats) -> list[str]:
         )
         if count < _ENOUGH_ANSWERS
     ]
-    if not warnings and (groups := len(set(stats.sources))) < _ENOUGH_GROUPS:
-        return [f"too few labels to tell: the answers rest on only {groups} different questions or sources"]
+    if (groups := len(set(stats.sources))) < _ENOUGH_GROUPS:
+        warnings.append(
+            f"too few labels to tell how other sources will do: these rest on {groups} questions or sources, "
+            f"and it takes {_ENOUGH_GROUPS} or more"
+        )
     return warnings

@@ -44,7 +44,9 @@ def labelled_records(rows: Iterable[Record | BadRecord]) -> list[Record]:
         place = f"{unlabelled[0].where}: " if unlabelled else ""
         raise HalluspanError(f"{place}no row has a label: add hallucinated (true or false) or hard_labels")
     note_left_out(unlabelled, "no label")
-    spans_of_right = {"hard_labels": []} if any(r.fields.get("hard_labels") for r in records) else {}
+    spans_of_right: dict[str, Any] = (
+        {"hard_labels": []} if any(r.fields.get("hard_labels") for r in records) else {}
+    )
     return [
         replace(
             r, fields={**({} if r.fields["hallucinated"] else spans_of_right), **r.fields, "source": group}

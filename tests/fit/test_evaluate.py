@@ -32,6 +32,7 @@ def few(tmp_path):
 def test_few_labels_of_one_kind_get_a_warning_and_no_auroc(command, few):
     done = command("evaluate", *few)
     assert "too few labels to tell the catches: 0 hallucinated" in done.stderr
+    assert "how other sources will do" in done.stderr
     assert "few.csv:6" in done.stdout
     assert "marked: 1958" in done.stdout
     assert "AUROC" not in done.stdout
