@@ -85,7 +85,7 @@ def text_of(value: Any) -> Any:
 def _message(given: Any, where: str) -> _Message:
     if not isinstance(given, Mapping):
         raise HalluspanError(f"{where} must be an object with a role and content, not {type(given).__name__}")
-    kind = str(given.get("role") or given.get("type") or "")
+    kind = str(given.get("role") or given.get("type") or "").strip()
     role = _ROLES.get(kind.lower())
     if role is None and not given.get("role") and (kind in _THOUGHTS or "_" in kind):
         # The Responses API lists calls and their results beside the messages.

@@ -10,7 +10,7 @@ from uuid import UUID
 
 from halluspan.errors import HalluspanError
 
-_TEXT_KEYS = ("text", "content", "page_content")
+_TEXT_KEYS = ("text", "content", "page_content", "context")
 _ID_KEYS = ("id", "id_", "_id", "chunk_id", "doc_id", "document_id", "source", "url", "file_id")
 _RETRIEVER_KEYS = frozenset({
     *_ID_KEYS, "score", "_score", "relevance_score", "rerank_score", "similarity", "distance", "rank",

@@ -48,6 +48,7 @@ def unnamed(fast):
         {"page_content": TEXT, "metadata": {"source": "faq", "page": 5}},
         {"node": {"id_": "faq", "text": TEXT, "end_char_idx": 5}, "score": 5},
         [{"page_content": TEXT, "id": "faq"}, 5],
+        {"context": TEXT, "source": "faq"},
         (DOCUMENT, 5.0),
         DOCUMENT,
     ],
@@ -91,6 +92,10 @@ def test_deepeval(fast, named, unnamed):
     given = {"input": QUESTION, "actual_output": ANSWER}
     retrieved = cases.LLMTestCase(**given, retrieval_context=[TEXT], context=[ANSWER])
     assert [each.to_dict() for each in fast.detect_many([retrieved])] == [unnamed]
+    sourced = cases.LLMTestCase(
+        **given, retrieval_context=[cases.RetrievedContextData(context=TEXT, source="faq")]
+    )
+    assert fast.detect(sourced).to_dict() == named
     called = cases.LLMTestCase(**given, tools_called=[cases.ToolCall(name="faq", output=TEXT)])
     assert fast.detect(called).to_dict() == named
 

@@ -10,7 +10,7 @@ from halluspan import Detector, HalluspanError
 from halluspan.records.record import NOTHING_RETRIEVED, parse_record, row_of
 from halluspan.records.rows import named_fields
 
-SYSTEM, QUESTION, ANSWER = "The pool opens at 7.", "What does a locker cost?", "A locker costs 7 euros."
+SYSTEM, QUESTION, ANSWER = "The pool is open daily.", "What does a locker cost?", "A locker costs 7 euros."
 PRICE = {"item": "locker", "price_euros": 2}
 RESULT = json.dumps(PRICE)
 CALL = {"id": "c1", "type": "function", "function": {"name": "prices", "arguments": '{"guess": 7}'}}
