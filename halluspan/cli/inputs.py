@@ -59,7 +59,9 @@ def _as_json(value: Any) -> Any:
     if value is ABSENT:
         return None
     # Through text, since only that turns NaN into null at any depth.
-    text = json.dumps(value, default=lambda each: to_jsonable_python(each, bytes_mode="base64", fallback=str))
+    text = json.dumps(
+        value, skipkeys=True, default=lambda each: to_jsonable_python(each, bytes_mode="base64", fallback=str)
+    )
     return json.loads(text, parse_constant=lambda _: None)
 
 

@@ -45,7 +45,8 @@ def _descend(value: Any, steps: Sequence[str]) -> Any:
         if re.fullmatch(r"-?\d{1,9}", steps[0]):
             at = int(steps[0])
             return _descend(value[at], steps[1:]) if -len(value) <= at < len(value) else ABSENT
-        found = [each for item in value if (each := _descend(item, steps)) is not ABSENT]
+        named = (_descend(item, steps) for item in value if isinstance(item, Mapping))
+        found = [each for each in named if each is not ABSENT]
         return found if found or not value else ABSENT
     return ABSENT
 

@@ -158,17 +158,19 @@ def _add_parts(conversation: Conversation, message: _Message, tools: Mapping[str
         conversation.retrieved += len(passages)
 
 
-def _read_part(part: Mapping[str, Any], name: str, where: str, warnings: list[str]) -> Iterator[Passage]:
+def _read_part(
+    part: Mapping[str, Any], name: str, where: str, warnings: list[str], is_inner: bool = False
+) -> Iterator[Passage]:
     kind, source = part.get("type"), part.get("source")
     if _is_text(part):
         yield from tool_passages(part.get("text"), name)
-    elif kind in _RESULTS:
+    elif kind in _RESULTS and not is_inner:
         content = plain(
             part["output"] if part.get("content") is None and "output" in part else part.get("content")
         )
         if isinstance(content, list) and any(map(_is_block, content)):
             for block in _parts(content, where):
-                yield from _read_part(block, name, where, warnings)
+                yield from _read_part(block, name, where, warnings, is_inner=True)
         else:
             yield from tool_passages(content, name)
     elif kind == "search_result":

@@ -1,8 +1,11 @@
 import json
+from contextlib import suppress
 
 import pandas as pd
 import pytest
 from anthropic.types import TextBlock, ThinkingBlock, ToolUseBlock
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from openai.types.chat import ChatCompletionMessage
 
@@ -177,3 +180,23 @@ def test_a_bad_conversation_is_explained(messages, cause):
 @pytest.mark.parametrize("other", [4, "four", ["a warning"]])
 def test_beside_an_answer_a_column_of_that_name_may_be_anything(other):
     assert record(answer=ANSWER, messages=other) == record(answer=ANSWER)
+
+
+WORDS = st.sampled_from(
+    ["user", "assistant", "tool", "text", "tool_use", "tool_result", "document", "search_result", "[1]", ""]
+)
+KEYS = st.sampled_from(["type", "text", "content", "source", "data", "output", "name", "function", "id"])
+VALUES = st.recursive(
+    WORDS | st.none() | st.integers(0, 2),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=6,
+)
+PARTS = st.builds(lambda kind, more: {**more, "type": kind}, WORDS, st.dictionaries(KEYS, VALUES, max_size=3))
+
+
+@settings(max_examples=200)
+@given(st.sampled_from(["user", "assistant", "tool"]), st.lists(PARTS, max_size=2) | VALUES, VALUES)
+def test_any_message_gives_a_record_or_a_message(role, content, calls):
+    with suppress(HalluspanError):
+        read = record(messages=[said(role, content, tool_calls=calls or None), OPENAI[4]])
+        assert read.answer == ANSWER and all(isinstance(each, str) for each in read.evidence)
