@@ -24,7 +24,7 @@ def row_in(value: Any) -> Mapping[str, Any] | None:
 
 
 def plain(value: Any, depth: int = 2) -> Any:
-    """What pandas, numpy, pydantic, LangChain and LlamaIndex hand over, as lists, dicts and None."""
+    """What pandas, numpy, pydantic and the RAG libraries hand over, as lists, dicts and None."""
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(getattr(value, "page_content", None), str):
@@ -32,6 +32,9 @@ def plain(value: Any, depth: int = 2) -> Any:
         return {"page_content": value.page_content, **origin}
     if hasattr(value, "get_content") and hasattr(value, "node_id"):
         return {"text": value.get_content(), "id": value.node_id}
+    # DeepEval's passage would dump its source into its text.
+    if isinstance(getattr(value, "context", None), str) and hasattr(value, "source"):
+        return {"context": value.context, "source": value.source}
     if isinstance(value, BaseModel):
         return value.model_dump(warnings=False)
     value = value.tolist() if hasattr(value, "tolist") else value
