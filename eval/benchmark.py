@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from eval import contest, real_answers
+from eval import contest, explanations, probes, real_answers
 from eval.markdown import table, with_interval
 from eval.measure import (
     annotator_of,
@@ -32,6 +32,8 @@ class Section(StrEnum):
     validation = "validation"
     real_answers = "real-answers"
     real_use = "real-use"
+    probes = "probes"
+    explanations = "explanations"
     retrieval = "retrieval"
     alignment = "alignment"
 
@@ -42,6 +44,7 @@ class Split(StrEnum):
 
 
 _SETS = {Section.real_answers: ("ragtruth", "citecheck"), Section.real_use: ("answers", "pairs", "fakesumm")}
+_ALTERED = {Section.probes: ("ragtruth", probes.tables), Section.explanations: ("pairs", explanations.tables)}
 
 
 def _contest(workspace: Workspace) -> Iterator[str]:
@@ -138,7 +141,7 @@ def main(
     data: DataOption = None,
     runs: RunsOption = None,
     model: Annotated[
-        list[str] | None, typer.Option(help="For real-answers and real-use. Default: full, fast.")
+        list[str] | None, typer.Option(help="For the default mode's sections. Repeatable.")
     ] = None,
     split: Split = Split.test,
     only: Annotated[
@@ -164,14 +167,14 @@ def main(
         if section in _SETS:
             sets = [name for name in _SETS[section] if not only or name in only]
             text = "".join(_answers(workspace, sets, model or ("full", "fast"), split, errors))
+        elif section in _ALTERED:
+            name, tables = _ALTERED[section]
+            records = measured_set(workspace, name, split)
+            detectors = (cached_detector(workspace, each) for each in model or ["full"] if records)
+            text = "".join(each for detector in detectors for each in tables(detector, records))
         else:
             text = "".join(makers[section](workspace))
-        write_text(
-            workspace.runs
-            / "benchmark"
-            / f"{section}{'-dev' * (section in _SETS and split is Split.dev)}.md",
-            text,
-        )
+        write_text(workspace.runs / "benchmark" / f"{section}{'-dev' * (split is Split.dev)}.md", text)
         print(text, end="", flush=True)
 
 

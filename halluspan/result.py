@@ -100,8 +100,6 @@ class Result:
     # Each claim's start and end, and the evidence chosen for it.
     _checks: list[tuple[int, int, str]] = field(default_factory=list, repr=False)
     claims: list[Claim] = field(default_factory=list, repr=False)
-    # The passages that sources point into, by their place.
-    _passages: dict[int, str] = field(default_factory=dict, repr=False, compare=False)
     _evidence: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     # So that one test tells a result from a row that could not be scored.

@@ -14,7 +14,7 @@ from halluspan.doc import Doc
 from halluspan.features.table import as_matrix
 from halluspan.features.windows import Columns, opens_sentence
 from halluspan.judges.support.features import answer_table, claim_table
-from halluspan.judges.support.judge import Logistic, Scaling, SupportJudge, blended, tabulator
+from halluspan.judges.support.judge import LOOKS, Logistic, Scaling, SupportJudge, blended, tabulator
 from halluspan.model.decoding import per_character
 from halluspan.pipeline import support_pipeline
 from halluspan.records.record import Record
@@ -36,7 +36,7 @@ _ROWS = {
     "bump": (300, 0),
     "written": (2000, 400),
     "rewritten": (400, 70),
-    "listings": (300, 40),
+    "listings": (600, 60),
     "pairs": (1500, 200),
 }
 _GENERATED = ("written", "rewritten", "listings", "pairs")
@@ -46,7 +46,7 @@ _DEV_SETS = ("ragtruth", "answers")
 # Under the 15% that we promise, by about the noise of a dev set.
 _MOST_RIGHT_MARKED = 0.135
 _LEAST_GAIN = 0.002
-_UNTUNED = {"share_power": 0.5, "threshold": 0.5}
+_UNTUNED = {"word_share": 0.6, "threshold": 0.5}
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _cases(sets: dict[str, list[Record]], tables: Any) -> dict[str, list[_Case]]
 
 class _Words:
     def __init__(self, cases: Sequence[_Case], seed: int) -> None:
-        self.names, self._seed = list(cases[0].columns), seed
+        self.names, self._seed = [name for name in cases[0].columns if name != LOOKS], seed
         self._sizes = [len(case.targets) for case in cases]
         self._all = TrainingSet(
             np.vstack([as_matrix(case.columns, self.names) for case in cases]),
@@ -122,7 +122,7 @@ def _logistic(tables: Sequence[Columns], targets: Sequence[np.ndarray], cases: S
     matrix = np.vstack([as_matrix(table, names) for table in tables])
     fitted = LogisticRegression().fit(matrix[known], wanted[known] > 0.5, weights[known])
     return Logistic(
-        weights=dict(zip(names, fitted.coef_[0].round(4).tolist(), strict=True)),
+        weights=dict(zip(names, fitted.coef_[0].astype(float).round(4).tolist(), strict=True)),
         bias=round(float(fitted.intercept_[0]), 4),
     )
 
@@ -172,9 +172,9 @@ def _chosen_on_dev(
         (cut for cut, share in zip(thresholds, marked, strict=True) if share <= _MOST_RIGHT_MARKED), 0.9
     )
     tried = []
-    for power in (0.2, 0.35, 0.5, 0.7, 1.0):
+    for share in (0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7, 1.0):
         scaled = replace(
-            judge, scaling=judge.scaling.model_copy(update={"threshold": threshold, "share_power": power})
+            judge, scaling=judge.scaling.model_copy(update={"threshold": threshold, "word_share": share})
         )
         tried.append((scaled, {name: _on_dev(scaled, cases, [threshold])[0] for name, cases in dev.items()}))
     judge, figures = max(tried, key=lambda each: sum(figures["span F1"] for figures in each[1].values()))

@@ -14,6 +14,9 @@ SAMPLE = ROOT / "data/sample"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
+# Graphs of tiny models would litter the user's cache.
+os.environ.setdefault("HALLUSPAN_CACHE", str(ROOT / ".pytest_cache/halluspan"))
+
 PACKAGES = ("halluspan", "preprocessing", "autolabel", "encoder", "tabular", "eval")
 # This variable takes no patterns, so it lists the modules.
 os.environ["PYTHONWARNINGS"] = ",".join(

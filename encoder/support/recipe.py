@@ -35,6 +35,7 @@ class Recipe(BaseModel):
     warmup_steps: int = Field(ge=0)
     weight_decay: float = Field(ge=0)
     seed: int = 0
+    source_heads: list[tuple[int, int]] = []
     evidence_tokens: dict[SetName, int] = {}
     stages: list[Stage] = Field(min_length=1)
 

@@ -33,8 +33,13 @@ def _adapter(files: BackboneFiles, recipe: Recipe, folder: Path) -> Adapter:
         raise HalluspanError(f"--judge support needs a DeBERTa-v3 backbone, and {files.name} is none")
     if not recipe.frozen_layers < recipe.layers <= (most := files.config["num_hidden_layers"]):
         raise HalluspanError(f"the recipe needs frozen_layers < layers <= {most}, the backbone's number")
+    heads = files.config["num_attention_heads"]
+    if not all(0 <= layer < recipe.layers and 0 <= head < heads for layer, head in recipe.source_heads):
+        raise HalluspanError(
+            f"the recipe's source_heads need layers under {recipe.layers} and heads under {heads}"
+        )
     backbone = files.name, files.pinned_revision(), files.signature
-    return Adapter(folder / ADAPTER_FILE, *backbone, recipe.frozen_layers, recipe.layers)
+    return Adapter(folder / ADAPTER_FILE, *backbone, recipe.frozen_layers, recipe.layers, recipe.source_heads)
 
 
 def tune(
@@ -44,7 +49,8 @@ def tune(
     check_replaceable(output, KIND)
     adapter, pipeline = _adapter(files, recipe, output), support_pipeline()
     described = adapter.entry()
-    fixed = described, recipe.model_dump(exclude={"stages"}), pipeline.versions, precision
+    trained = {name: value for name, value in described.items() if name != "source_heads"}
+    fixed = trained, recipe.model_dump(exclude={"stages", "source_heads"}), pipeline.versions, precision
     taken: Counter[str] = Counter()
     plans, stamp = [], ""
     for stage in recipe.stages:
@@ -58,6 +64,7 @@ def tune(
             taken[name] += len(chosen)
         stamp = digest_of([record for _, record in rows], stamp, fixed, stage)
         plans.append((stage, rows, workspace.runs / "checkpoints" / f"{stamp}.safetensors"))
+    stamp = digest_of([], stamp, recipe.source_heads)
     if (output / MANIFEST).exists() and AdapterFolder.load(output).manifest["fingerprint"] == stamp:
         note(f"{output} is up to date.")
         return

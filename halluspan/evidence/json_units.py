@@ -13,7 +13,12 @@ YES, NO, UNKNOWN = "yes", "no", "unknown"
 _LONGEST_UNIT = 300
 _LONGEST_VALUE = 140
 _KEY_BREAK = regex.compile(r"[_\s]+|(?<=\p{Ll}{2}|\b\p{Ll})(?=\p{Lu}\p{Ll}{2})|(?<=\p{Ll}{3})(?=\p{Lu})")
-_IN_CENTS = regex.compile(r"(?:^| )(?:in )?(?:cents?|pence|minor(?: units)?)$")
+# The last character also means minutes and points, so it counts only after a word for money.
+_IN_CENTS = regex.compile(
+    r"(?:^| )(?:[ie]n )?(?:cents?|pence|minor(?: units)?|centimes|c[eé]ntim(?:os|s)|centavos|centesimi|rappen"
+    r"|[öø]re|sentti[aä]|sentteinä|grosz[ey]|paise|коп(?:еек|ейки|ейках)?)$"
+    r"|(?<=[额額费价款]) ?[(（]?分[)）]?$"
+)
 _SPELLED = {"true": YES, "false": NO, "null": UNKNOWN, "none": "none", "": UNKNOWN}
 
 

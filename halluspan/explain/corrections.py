@@ -1,26 +1,25 @@
 """The evidence's own words for a wrong value or name, where only one reading is plain."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import regex
 
 from halluspan.doc import Cell, Doc, Unit
+from halluspan.explain.attention import Gaze, cell_places
+from halluspan.explain.items import Item, Offer, in_place_of, items_of
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import search_terms
-from halluspan.text.spans import Range
-from halluspan.values.in_context import is_year
-from halluspan.values.statement import read_statement
+from halluspan.text.spans import Range, mask_of
 
-_NAME_WORD = r"\p{Lu}[\p{L}\p{M}]*(?:[-'’]\p{Lu}[\p{L}\p{M}]+|-\p{Ll}+)*"
-_NAME = regex.compile(
-    rf"\b{_NAME_WORD}(?: (?:(?:van|von|de|da|di|del|der|la|al|bin) )?{_NAME_WORD}){{0,4}}\b"
-    rf"|[\p{{Katakana}}ー・]{{3,}}"
-)
-_SIGN = regex.compile(r"(?<![\w)%])[-−+]$")
-_NEIGHBOURS = 6
-_LEAST_LEAD = 0.35
+_CLAUSE_END = regex.compile(r"[,;] |[，；]")
+_MOST_ITEMS, _MOST_OTHER_LETTERS = 3, 12
+# By the words around it, the best offer must lead by this; by attention, it needs a share and a ratio.
+_NEIGHBOURS, _UNITS, _LEAST_LEAD = 6, 2, 0.35
+_NO_FIT = -0.5
+_LEAST_GAZE, _LEAST_RATIO = 0.15, 1.5
 
 
 class Correction(NamedTuple):
@@ -29,105 +28,85 @@ class Correction(NamedTuple):
     cell: Cell | None
 
 
-class _Item(NamedTuple):
-    """A value or a name. `core` is its number alone; `same` is equal for two spellings of one thing."""
-
-    kind: str
-    place: Range
-    core: Range
-    same: object
-    dimension: str | None = None
-    scale: tuple[float, float] = (1.0, 1.0)
-
-
-@lru_cache(maxsize=1024)
-def _items(text: str, lexicon: Lexicon) -> list[_Item]:
-    stated = read_statement(text, lexicon)
-    items = [_Item("time", time.place, time.place, time.minutes) for time in stated.times]
-    items += [_Item(name.kind, name.place, name.place, name.amount) for name in stated.names]
-    days = {day.place for day in stated.days}
-    for value in stated.numbers:
-        core = value.place[0] - bool(value.sign and _SIGN.search(text, endpos=value.place[0])), value.place[1]
-        is_day = value.amount <= 31 and any(a <= core[0] < b for a, b in days)
-        kind = "year" if is_year(value) else "day" if is_day else "number"
-        scale = value.size, value.amount / value.written if value.written else 1.0
-        place = core[0], (value.scale or core)[1]
-        items.append(_Item(kind, place, core, (value.amount, value.sign < 0), value.dimension, scale))
-    taken = [item.place for item in items]
-    for match in _NAME.finditer(text):
-        if not any(a < match.end() and match.start() < b for a, b in taken):
-            items.append(_Item("name", match.span(), match.span(), match[0]))
-    return items
-
-
 def _surroundings(text: str, place: Range) -> dict[str, float]:
-    """The terms around `place`, the nearer the heavier."""
-    sides = search_terms(text[: place[0]])[::-1], search_terms(text[place[1] :])
+    """The terms around `place`, the nearer the heavier, and lighter again past each comma."""
     weights: dict[str, float] = {}
-    for side in sides:
-        for distance, term in enumerate(side[:_NEIGHBOURS]):
-            weights[term] = max(
-                weights.get(term, 0), (0.5 if len(term) < 4 and term.isascii() else 1) / (1 + distance) ** 0.5
-            )
+    before = [search_terms(clause)[::-1] for clause in _CLAUSE_END.split(text[: place[0]])[::-1]]
+    for side in (before, map(search_terms, _CLAUSE_END.split(text[place[1] :]))):
+        placed = ((term, commas) for commas, clause in enumerate(side) for term in clause)
+        for distance, (term, commas) in enumerate(islice(placed, _NEIGHBOURS)):
+            weight = (0.3 if len(term) < 4 and term.isascii() else 1) * 0.5**commas / (1 + distance) ** 0.5
+            weights[term] = max(weights.get(term, 0), weight)
     return weights
+
+
+def _is_plain(fits: list[float], by_attention: bool, wrong: Item) -> bool:
+    best, second, *_ = *fits, _NO_FIT, _NO_FIT
+    if by_attention:
+        return best >= max(_LEAST_GAZE, _LEAST_RATIO * second)
+    return best - second >= _LEAST_LEAD and (wrong.kind != "name" or best >= _LEAST_LEAD)
 
 
 class Corrector:
     def __init__(self, doc: Doc, lexicon: Lexicon) -> None:
         self._doc, self._lexicon = doc, lexicon
+        self._units = doc.evidence.units if doc.evidence else []
 
-    def correction(self, claim: int, span: Range, units: Sequence[Unit]) -> Correction | None:
-        start, end, *_ = self._doc.claims[claim]
-        text, place = self._doc.text[start:end], (span[0] - start, span[1] - start)
-        items = _items(text, self._lexicon)
-        inside = [item for item in items if item.core[0] < place[1] and place[0] < item.place[1]]
-        if len(inside) != 1 or not (place[0] <= inside[0].core[0] and inside[0].core[1] <= place[1]):
+    def correction(
+        self, claim: int, span: Range, gaze_on: Callable[[Range], Gaze | None]
+    ) -> Correction | None:
+        """The span with each of its values and names put right, if it holds little else."""
+        first, last, *_ = self._doc.claims[claim]
+        text, (start, end) = self._doc.text[first:last], (span[0] - first, span[1] - first)
+        items = items_of(text, self._lexicon)
+        inside = {item.place: item for item in items if item.place[0] < end and start < item.place[1]}
+        other = np.flatnonzero(mask_of(len(text), [(max(start, 0), end)]) & ~mask_of(len(text), inside))
+        if len(inside) > _MOST_ITEMS or sum(text[at].isalpha() for at in other) > _MOST_OTHER_LETTERS:
             return None
-        [wrong] = inside
-        # Only a sign or a currency's symbol may stand in the span besides the value.
-        opening = text[place[0] : wrong.core[0]]
-        if any(map(str.isalnum, opening + text[wrong.place[1] : place[1]])):
-            return None
+        written, corrected, done, decided = self._doc.record.answer[first:last], "", start, None
+        for (a, b), wrong in sorted(inside.items()):
+            gaze = gaze_on((first + max(a, start), first + min(b, end)))
+            offers = self._looked_at(gaze) if gaze else self._placed_alike(claim, text, wrong)
+            said = {item.same for item in items if item is not wrong}
+            # None stands for leaving it, as with the right month beside a wrong day.
+            rivals: dict[tuple[Range, str] | None, tuple[float, Offer]] = {}
+            for fit, offer in sorted(offers, key=lambda each: -each[0]):
+                change = in_place_of(wrong, text, (start, end), offer)
+                if offer.item.same not in said and (
+                    change or (inside.keys() - {(a, b)} and offer.item.same == wrong.same)
+                ):
+                    rivals.setdefault(change, (fit, offer))
+            if not _is_plain([fit for fit, _ in rivals.values()], bool(gaze), wrong):
+                return None
+            if change := next(iter(rivals)):
+                (a, b), words = change
+                if a < done or end < b:
+                    return None
+                corrected, done, decided = corrected + written[done:a] + words, b, rivals[change][1]
+        return decided and Correction(corrected + written[done:end], self._units[decided.unit], decided.cell)
+
+    def _looked_at(self, gaze: Gaze) -> Iterator[tuple[float, Offer]]:
+        for unit, _ in gaze.units():
+            for offer in self._offers(unit):
+                start, end = offer.item.place
+                yield gaze.share(unit, (offer.offset + start, offer.offset + end)), offer
+
+    def _placed_alike(self, claim: int, text: str, wrong: Item) -> Iterator[tuple[float, Offer]]:
+        """Without an encoder: how alike the words around each offer are to those around `wrong`."""
         around = _surroundings(text, wrong.core)
-        said = {item.same for item in items}
-        rivals: dict[str, tuple[float, Correction]] = {}
-        for rank, unit in enumerate(units):
-            for read, cell, item in self._offered(unit):
-                if words := self._in_place_of(wrong, text, place, item, read, said):
-                    near = _surroundings(read, item.core)
-                    fit = sum(weight * near.get(term, 0) for term, weight in around.items()) - 0.5 * rank
-                    fit += bool(wrong.dimension) and wrong.dimension == item.dimension
-                    if words not in rivals or fit > rivals[words][0]:
-                        rivals[words] = fit, Correction(opening.strip("-−+") + words, unit, cell)
-        (best, found), (second, _) = [
-            *sorted(rivals.values(), key=lambda each: -each[0]),
-            *[(-0.5, None)] * 2,
-        ][:2]
-        return found if best - second >= _LEAST_LEAD and (wrong.kind != "name" or best > 0) else None
+        for rank, unit in enumerate(self._doc.selections[claim].units[:_UNITS]):
+            for offer in self._offers(unit):
+                item, key = offer.item, f"{offer.cell.key}: " if offer.cell else ""
+                # Any word has a capital at the start of a sentence.
+                if item.kind == "name" and not (key or item.place[0] or " " in str(item.same)):
+                    continue
+                near = _surroundings(key + offer.text, (len(key) + item.core[0], len(key) + item.core[1]))
+                fit = sum(weight * near.get(term, 0) for term, weight in around.items())
+                fit -= 0.5 * rank * (item.kind != "name")
+                yield fit + (bool(wrong.dimension) and wrong.dimension == item.dimension), offer
 
-    def _offered(self, unit: Unit) -> Iterator[tuple[str, Cell | None, _Item]]:
-        for cell in unit.cells or [None]:
-            read = f"{cell.key}: {cell.text}" if cell else unit.text
-            first = len(read) - len(cell.text) if cell else 0
-            yield from ((read, cell, item) for item in _items(read, self._lexicon) if item.place[0] >= first)
-
-    def _in_place_of(
-        self, wrong: _Item, text: str, span: Range, item: _Item, read: str, said: set[object]
-    ) -> str | None:
-        """What would replace the span, if `item` is another thing of the same kind."""
-        words = read[slice(*item.core)]
-        if item.kind != wrong.kind or item.same in said:
-            return None
-        if len(words) > 9 and words[4] == "-" and item.kind != "name":
-            # A part of a numeric date.
-            return {"year": words[:4], "day": words[8:10].lstrip("0")}.get(item.kind)
-        if item.kind == "name":
-            is_opening = item.place[0] == 0 and " " not in words
-            return None if is_opening or set(search_terms(words)) & set(search_terms(text)) else words
-        if wrong.dimension and item.dimension and wrong.dimension != item.dimension:
-            return None
-        has_unit = span[1] > wrong.core[1]
-        if has_unit and item.place != item.core and span[1] >= wrong.place[1]:
-            return read[slice(*item.place)]
-        same_scale = wrong.scale == item.scale or (not item.dimension and wrong.scale[1] == item.scale[1])
-        return words + text[wrong.core[1] : span[1]] if same_scale else None
+    def _offers(self, number: int) -> Iterator[Offer]:
+        unit = self._units[number]
+        parts = [(cell.text, start, cell) for cell, _, (start, _) in cell_places(unit)]
+        for text, offset, cell in parts or [(unit.text, 0, None)]:
+            yield from (Offer(item, text, number, offset, cell) for item in items_of(text, self._lexicon))

@@ -1,19 +1,24 @@
 """A judgement as the result that a user gets."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from halluspan.doc import Doc
+from halluspan.explain.attention import Gaze
 from halluspan.explain.corrections import Corrector
 from halluspan.explain.sources import Sources
 from halluspan.model.judge import Judgement
 from halluspan.result import Claim, Result, Span, Verdict, Word
 from halluspan.text.lexicon import Lexicon
-from halluspan.text.spans import runs
+from halluspan.text.matching import search_terms
+from halluspan.text.spans import Range, runs
 
 NO_EVIDENCE = "no evidence: the model only knows what looks risky, not what is true"
 EMPTY = "the answer is empty, so nothing was checked"
+_COPY_OF_A_WRONG_WORD = 0.2
+_LEAST_LEANING, _LEAST_LEANING_IF_CORRECTED = 0.5, 0.25
 _ASKS = ("?", "？", "؟", ":", "：")
 
 
@@ -45,9 +50,16 @@ def result_of(doc: Doc, judgement: Judgement, lexicon: Lexicon, threshold: float
             for claim, chosen in zip(doc.claims, doc.selections, strict=False)
         ],
         claims,
-        explainer.sources.passages([source for each in (*claims, *spans) for source in each.sources]),
         record.evidence,
     )
+
+
+def _telling(word: str, asked: set[str]) -> float:
+    """What a claim adds to its question decides it, and values and names most of all."""
+    if not (own := search_terms(word)):
+        return 0.0
+    weight = 3.0 if word[0].isdigit() else 1.5 if word[0].isupper() else 1.0 if len(word) > 3 else 0.4
+    return weight * (0.2 if asked.issuperset(own) else 1.0)
 
 
 class _Explainer:
@@ -55,33 +67,45 @@ class _Explainer:
 
     def __init__(self, doc: Doc, judgement: Judgement, words: list[Word], lexicon: Lexicon) -> None:
         self._doc, self._judgement, self._words = doc, judgement, words
-        self.sources, self._corrector = Sources(doc), Corrector(doc, lexicon)
-        self._units = [self.sources.units(at) for at in range(len(doc.selections))]
-        self._sources = [self.sources.of_claim(at, units) for at, units in enumerate(self._units)]
+        self._sources, self._corrector = Sources(doc), Corrector(doc, lexicon)
         self._spans_of: dict[int, list[Span]] = {}
+
+    def _gaze(self, first: int, weights: Sequence[float], copies: float = 1.0) -> Gaze | None:
+        looks = self._judgement.looks
+        return None if looks is None else Gaze.of(looks, first, np.array(weights), copies)
+
+    def _gaze_on_wrong(self, place: Range) -> Gaze | None:
+        """A wrong name often stands elsewhere in the evidence, and that is not what decides."""
+        first, stop = (
+            self._doc.words[:, 1].searchsorted(place[0], "right"),
+            self._doc.words[:, 0].searchsorted(place[1]),
+        )
+        return self._gaze(int(first), [word.prob for word in self._words[first:stop]], _COPY_OF_A_WRONG_WORD)
 
     def span(self, first: int, stop: int) -> Span:
         doc, words = self._doc, self._words[first:stop]
         start, end, probs = words[0].start, words[-1].end, [word.prob for word in words]
-        claims = range(doc.claim_of[first], doc.claim_of[stop - 1] + 1)
+        claims, text = range(doc.claim_of[first], doc.claim_of[stop - 1] + 1), doc.record.answer[start:end]
         if not doc.evidence:
-            return Span(start, end, doc.record.answer[start:end], max(probs), None)
-        read = (doc.selections[at].text or " ".join(unit.text for unit in self._units[at]) for at in claims)
-        span = Span(
-            start, end, doc.record.answer[start:end], max(probs), "\n".join(dict.fromkeys(read)) or None
-        )
-        sources = [source for at in claims for source in self._sources[at]]
+            return Span(start, end, text, max(probs), None)
+        gaze = self._gaze_on_wrong((start, end))
+        sources = [
+            source for at in claims[: 1 if gaze else None] for source in self._sources.of_claim(at, gaze)
+        ]
+        read = "\n".join(dict.fromkeys(filter(None, (doc.selections[at].text for at in claims))))
+        span = Span(start, end, text, max(probs), read or " ".join(each.text for each in sources) or None)
         found = (
-            self._corrector.correction(claims[0], (start, end), self._units[claims[0]])
+            self._corrector.correction(claims[0], (start, end), self._gaze_on_wrong)
             if len(claims) == 1
             else None
         )
         if (leaning := self._judgement.contradicted) is None:
             contradicted = found is not None
         else:
-            contradicted = float(np.average(leaning[first:stop], weights=np.add(probs, 1e-6))) > 0.5
+            against = float(np.average(leaning[first:stop], weights=np.add(probs, 1e-6)))
+            contradicted = against > (_LEAST_LEANING_IF_CORRECTED if found else _LEAST_LEANING)
         if found and contradicted:
-            sources.insert(0, self.sources.source(found.unit, found.cell))
+            sources.insert(0, self._sources.source(found.unit, found.cell))
         for at in claims:
             self._spans_of.setdefault(at, []).append(span)
         correction = found.text if found and contradicted else None
@@ -91,19 +115,19 @@ class _Explainer:
 
     def claims(self) -> list[Claim]:
         bounds = np.searchsorted(self._doc.claim_of, np.arange(len(self._doc.claims) + 1)).tolist()
-        claims = []
+        asked, claims = set(search_terms(self._doc.record.question)), []
         for at, (start, end, *_) in enumerate(self._doc.claims):
             own = slice(bounds[at], bounds[at + 1])
-            verdict, spans = self._verdict(at, own), self._spans_of.get(at, [])
-            sources = () if verdict in ("unchecked", "not_a_claim") else self._sources[at]
-            sources = tuple(
-                dict.fromkeys([span.sources[0] for span in spans if span.correction] + list(sources))
-            )
-            claims.append(
-                Claim(
-                    start, end, max((word.prob for word in self._words[own]), default=0.0), verdict, sources
-                )
-            )
+            verdict, sources = self._verdict(at, own), []
+            if verdict not in ("unchecked", "not_a_claim"):
+                spans = sorted(self._spans_of.get(at, []), key=lambda span: -span.prob)
+                gaze = self._gaze(own.start, [_telling(word.text, asked) for word in self._words[own]])
+                sources = [
+                    *(each for span in spans for each in span.sources[:1]),
+                    *self._sources.of_claim(at, gaze),
+                ]
+            prob = max((word.prob for word in self._words[own]), default=0.0)
+            claims.append(Claim(start, end, prob, verdict, tuple(dict.fromkeys(sources))))
         return claims
 
     def _verdict(self, at: int, words: slice) -> Verdict:

@@ -6,12 +6,14 @@ from operator import getitem
 
 from halluspan.doc import Cell, Doc, Unit
 from halluspan.evidence.units import data_of
+from halluspan.explain.attention import Gaze, cell_places
 from halluspan.records.passages import addressed
 from halluspan.result import Source
 from halluspan.text.matching import search_terms
 
 _MOST_SOURCES = 3
 _LEAST_NEW_LETTERS = 0.15
+_LEAST_SHARE_OF_BEST = 0.3
 _MOST_CELLS = 4
 # Evidence this short decides a claim even if they share no word, as across languages.
 _FEW_UNITS = 3
@@ -40,30 +42,40 @@ class Sources:
             " ".join(self._doc.text[a:b] for a, b in ((start, end), *(title for title, _ in cells)))
         )
 
-    def units(self, claim: int) -> list[Unit]:
+    def _deciding(self, claim: int, gaze: Gaze | None) -> list[int]:
         """The best unit, and those that hold a fair part of the claim that it lacks."""
-        wanted = self._claim_terms(claim)
-        least, chosen = _LEAST_NEW_LETTERS * _size(wanted), list[Unit]()
-        for unit in (self._units[at] for at in self._doc.selections[claim].units):
-            held = wanted & _terms(unit.text)
-            if not chosen or (len(chosen) < _MOST_SOURCES and _size(held) > least):
-                chosen.append(unit)
-                wanted -= held
-        return chosen or (self._units if len(self._units) <= _FEW_UNITS else [])
-
-    def of_claim(self, claim: int, units: list[Unit]) -> tuple[Source, ...]:
-        wanted = self._claim_terms(claim) or _terms(self._doc.record.question)
-        found: list[Source] = []
-        for unit in units:
-            sizes = [
-                _size(wanted & _terms(f"{cell.key} {cell.text}"))
-                for cell in unit.cells
-                if unit.path is not None
+        if gaze and (ranked := gaze.units()):
+            return [
+                at for at, share in ranked[:_MOST_SOURCES] if share >= _LEAST_SHARE_OF_BEST * ranked[0][1]
             ]
-            best = sorted(range(len(sizes)), key=lambda at: -sizes[at])[:_MOST_CELLS]
-            cells = [unit.cells[at] for at in best if sizes[at] or not sizes[best[0]]]
+        wanted = self._claim_terms(claim)
+        least, chosen = _LEAST_NEW_LETTERS * _size(wanted), list[int]()
+        for at in self._doc.selections[claim].units:
+            held = wanted & _terms(self._units[at].text)
+            if not chosen or (len(chosen) < _MOST_SOURCES and _size(held) > least):
+                chosen.append(at)
+                wanted -= held
+        return chosen or list(range(len(self._units) if len(self._units) <= _FEW_UNITS else 0))
+
+    def of_claim(self, claim: int, gaze: Gaze | None) -> tuple[Source, ...]:
+        """Best first: by where the encoder looked, or without one by shared words."""
+        found: list[Source] = []
+        for at in self._deciding(claim, gaze):
+            unit = self._units[at]
+            cells = self._cells(claim, at, gaze) if unit.path is not None else []
             found += [self.source(unit, cell) for cell in cells] or [self.source(unit)]
         return tuple(dict.fromkeys(found))
+
+    def _cells(self, claim: int, at: int, gaze: Gaze | None) -> list[Cell]:
+        unit, wanted = self._units[at], self._claim_terms(claim) or _terms(self._doc.record.question)
+        sizes = [
+            gaze.share(at, key) + gaze.share(at, value)
+            if gaze
+            else _size(wanted & _terms(f"{cell.key} {cell.text}"))
+            for cell, key, value in cell_places(unit)
+        ]
+        best = sorted(range(len(sizes)), key=lambda cell: -sizes[cell])[:_MOST_CELLS]
+        return [unit.cells[cell] for cell in best if sizes[cell] >= _LEAST_SHARE_OF_BEST * sizes[best[0]]]
 
     def source(self, unit: Unit, cell: Cell | None = None) -> Source:
         """A table's row stays whole, since a cell says little alone. A JSON value's path says what it is."""
@@ -77,7 +89,3 @@ class Sources:
         value = reduce(getitem, path, self._data[unit.passage])  # type: ignore[arg-type]
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
         return Source(passage.places[0], text, path=path, id=passage.id)
-
-    def passages(self, sources: list[Source]) -> dict[int, str]:
-        places = {source.passage for source in sources if source.path is None}
-        return {each.places[0]: str(each) for each in self._passages if each.places[0] in places}

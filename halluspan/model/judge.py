@@ -23,7 +23,11 @@ class Entry(BaseModel):
 
 @dataclass(frozen=True)
 class Judgement:
-    """Per word: `probs`, and if the judge can tell, how likely it is `contradicted` or an `aside`."""
+    """Per word: `probs`, and if the judge can tell, how likely it is `contradicted` or an `aside`.
+
+    A row of `looks` is a word, a unit and a range of its text, how much the word attends to that range,
+    and whether that is a mere copy of the word.
+    """
 
     probs: np.ndarray
     score: float
@@ -31,6 +35,7 @@ class Judgement:
     contradicted: np.ndarray | None = None
     aside: np.ndarray | None = None
     warnings: tuple[str, ...] = ()
+    looks: np.ndarray | None = None
 
 
 Judging = Callable[[Sequence[Doc]], list[Judgement]]

@@ -52,6 +52,7 @@ class Graph:
     ) -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
+        self.attention: dict[tuple[int, int], str] = {}
         self._weights, self._exact, self._changes = weights, exact, changes
         self._head_size = config["hidden_size"] // config["num_attention_heads"]
         self.query_scale = np.float32((3 * self._head_size) ** -0.5)
@@ -125,7 +126,8 @@ class Graph:
             by_query = self._position_scores(query, key_table[:, head], "key_rows")
             by_key = self.op("Transpose", self._position_scores(key, query_table[:, head], "query_rows"))
             scores = self.op("Gemm", query, key, self.op("Add", by_query, by_key), transB=1)
-            mixed.append(self.op("MatMul", self.op("Softmax", scores), value))
+            self.attention[layer, len(mixed)] = shares = self.op("Softmax", scores)
+            mixed.append(self.op("MatMul", shares, value))
         return self.op("Concat", *mixed, axis=1)
 
     def _residual(self, x: str, update: str, name: str) -> str:

@@ -10,7 +10,7 @@ from onnxruntime import InferenceSession
 from halluspan.network.deberta import position_inputs
 from halluspan.network.prepared import PreparedGraph
 from halluspan.network.session import on_all_cores, thread_count
-from halluspan.network.tuned import Adapter
+from halluspan.network.tuned import Adapter, Outputs
 from halluspan.passes.context import ContextPass
 
 
@@ -31,7 +31,10 @@ def _build(adapter: Adapter, exact: bool) -> bytes:
     hinted = graph.op("Gather", own["head.hints"], graph.op("Slice", "hints", "first", "length"))
     hidden = graph.op("Relu", graph.op("Gemm", states, own["head.hidden"], hinted, transB=1))
     logits = graph.op("Gemm", hidden, own["head.out"], own["head.bias"], transB=1)
-    return graph.serialised(["embeddings"], ["hints", "first", *position_inputs(config, 1)], [logits])
+    looks = graph.op(
+        "Mean", *(graph.op("Slice", graph.attention[at], "first", "length") for at in adapter.looking)
+    )
+    return graph.serialised(["embeddings"], ["hints", "first", *position_inputs(config, 1)], [logits, looks])
 
 
 class OnnxClassifier:
@@ -43,15 +46,15 @@ class OnnxClassifier:
         self._session, self._opening, self._cores = cache(graph.session), Lock(), thread_count()
         self._session(self._cores)
 
-    def logits(self, passes: Sequence[ContextPass]) -> list[np.ndarray]:
+    def read(self, passes: Sequence[ContextPass]) -> list[Outputs]:
         with self._opening:
             session = self._session(self._cores if len(passes) < self._cores else 1)
         return on_all_cores(partial(self._of_one, session), passes)
 
-    def _of_one(self, session: InferenceSession, read: ContextPass) -> np.ndarray:
+    def _of_one(self, session: InferenceSession, read: ContextPass) -> Outputs:
         inputs = position_inputs(self._config, len(read.ids)) | {
             "embeddings": self._weights.embeddings(read.ids),
             "hints": np.pad(read.hints, (read.first, 0)),
             "first": np.array([read.first], np.int64),
         }
-        return session.run(None, inputs)[0]
+        return Outputs.of(read, *session.run(None, inputs))

@@ -12,11 +12,12 @@ from torch.nn import functional
 
 from halluspan.network.deberta import position_inputs
 from halluspan.network.deberta_graph import Graph
-from halluspan.network.tuned import Adapter
+from halluspan.network.tuned import Adapter, Outputs
 from halluspan.passes.context import ContextPass
 
 Tensors = Mapping[str, torch.Tensor]
 Linear = Callable[[torch.Tensor], torch.Tensor]
+Watcher = Callable[[int, int, torch.Tensor], None]
 LinearMaker = Callable[[np.ndarray, np.ndarray], Linear]
 PROJECTIONS = tuple(f"attention.self.{part}_proj" for part in ("query", "key", "value"))
 DENSE = ("attention.output.dense", "intermediate.dense", "output.dense")
@@ -75,7 +76,7 @@ class Network:
         ]
 
     def _attention(
-        self, x: torch.Tensor, own: Tensors, layer: int, rows: np.ndarray, first: int
+        self, x: torch.Tensor, own: Tensors, layer: int, rows: np.ndarray, first: int, watch: Watcher
     ) -> torch.Tensor:
         queries, keys, values = self._linear(
             x, own, *(f"encoder.layer.{layer}.{part}" for part in PROJECTIONS)
@@ -86,16 +87,18 @@ class Network:
             for each in (rows[first:] - used.start, rows[first:].T - used.start)
         )
         heads = map(self._by_head, (queries[first:] * self._query_scale, keys, values))
-        mixed = []
+        mixed: list[torch.Tensor] = []
         # Head by head, so that the scores stay in the CPU's cache.
         for query, key, value, as_query, as_key in zip(*heads, *self._tables[layer], strict=True):
             relative = (query @ as_key[used].T).gather(1, by_query) + (key @ as_query[used].T).gather(
                 1, by_key
             ).T
-            mixed.append(torch.addmm(relative, query, key.T).softmax(1) @ value)
+            watch(layer, len(mixed), shares := torch.addmm(relative, query, key.T).softmax(1))
+            mixed.append(shares @ value)
         return torch.cat(mixed, 1)
 
-    def logits(self, read: ContextPass, own: Tensors) -> torch.Tensor:
+    def logits(self, read: ContextPass, own: Tensors, watch: Watcher = lambda *_: None) -> torch.Tensor:
+        """`watch` is given each layer's and head's attention."""
         length = len(read.ids)
         distances = np.arange(length)[None] - np.arange(length)[:, None] + length - 1
         rows = position_inputs(self._config, length)["key_rows"][distances]
@@ -105,7 +108,8 @@ class Network:
             name, first = f"encoder.layer.{layer}", read.first * (layer + 1 == self._adapter.layers)
             if layer == self._adapter.frozen_layers:
                 x = x + functional.embedding(hints, own["hints"])
-            [update] = self._linear(self._attention(x, own, layer, rows, first), own, f"{name}.{DENSE[0]}")
+            mixed = self._attention(x, own, layer, rows, first, watch)
+            [update] = self._linear(mixed, own, f"{name}.{DENSE[0]}")
             x = self._norms[f"{name}.attention.output"](x[first:] + update)
             [inner] = self._linear(x, own, f"{name}.{DENSE[1]}")
             [update] = self._linear(functional.gelu(inner), own, f"{name}.{DENSE[2]}")
@@ -118,14 +122,24 @@ class Network:
 
 class TorchClassifier:
     def __init__(self, adapter: Adapter, device: str) -> None:
-        self._network = Network(adapter, device)
+        self._network, self._looking = Network(adapter, device), adapter.looking
         self._own: dict[str, Any] = {
             name: torch.from_numpy(each).to(device) for name, each in adapter.weights().items()
         }
 
-    def logits(self, passes: Sequence[ContextPass]) -> list[np.ndarray]:
+    def read(self, passes: Sequence[ContextPass]) -> list[Outputs]:
         with (
             torch.inference_mode(),
             torch.autocast("cuda", torch.float16, enabled=self._network.device == "cuda"),
         ):
-            return [self._network.logits(read, self._own).cpu().numpy() for read in passes]
+            return list(map(self._of_one, passes))
+
+    def _of_one(self, read: ContextPass) -> Outputs:
+        looks = []
+
+        def watch(layer: int, head: int, shares: torch.Tensor) -> None:
+            if (layer, head) in self._looking:
+                looks.append(shares[-len(read.hints) :].float())
+
+        logits = self._network.logits(read, self._own, watch)
+        return Outputs.of(read, logits.cpu().numpy(), torch.stack(looks).mean(0).cpu().numpy())

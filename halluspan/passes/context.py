@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 import regex
@@ -25,6 +26,7 @@ _LEAD_CHARS = 200
 _LEAST_EVIDENCE, _MOST_EVIDENCE, _EVIDENCE_PER_TOKEN = 480, 900, 4.5
 # Text can take far more tokens than estimated, and a pass's cost grows with the square of its length.
 _MOST_ANSWER_IDS, _MOST_EVIDENCE_IDS = 576, 1280
+_NOWHERE = (-1, 0, 0)
 _SAME_LANGUAGE = 0.2
 _ENDED = regex.compile(r"[\p{Sentence_Terminal}:：;,，、…][\p{Pe}\p{Pf}\"']*$")
 _RUN = regex.compile(r"\S+")
@@ -36,13 +38,15 @@ class ContextPass:
     """`[CLS] evidence [SEP] question, lead, claims [SEP]`. `ids[first:]` is what follows the evidence.
 
     For each of those tokens, `ranges` holds its characters in the answer, an empty range if it is only
-    context, and `hints` its place in HINTS.
+    context, and `hints` its place in HINTS. For each token before them, `places` holds the number of its
+    unit, or -1, and its range in that unit's text.
     """
 
     ids: np.ndarray
     first: int
     ranges: np.ndarray
     hints: np.ndarray
+    places: np.ndarray
 
     @property
     def own(self) -> np.ndarray:
@@ -50,12 +54,23 @@ class ContextPass:
 
 
 class _Reading:
-    """Text for the encoder, and the range of the answer behind each of its characters."""
+    """Text for the encoder, and the range of the original behind each of its characters."""
 
     def __init__(self, answer: str) -> None:
         self._answer = answer
         self.letters: list[str] = []
         self.ranges: list[Range] = []
+
+    @classmethod
+    def of_evidence(cls, text: str) -> Self:
+        reading, done = cls(text), 0
+        for moment in [*find_moments(text), None]:
+            start, end = moment.place if moment else (len(text), len(text))
+            reading.letters += text[done:start]
+            reading.ranges += [(at, at + 1) if text[at] != " " else (0, 0) for at in range(done, start)]
+            reading.insert(moment.spelling if moment else "", (start, end))
+            done = end
+        return reading
 
     def insert(self, text: str, place: Range = (0, 0)) -> None:
         self.letters += text
@@ -128,20 +143,16 @@ def _windows(doc: Doc) -> Iterator[range]:
     return map(range, edges, edges[1:])
 
 
-def _evidence_text(doc: Doc, evidence: ContextChooser, units: Sequence[int]) -> str:
-    pieces = []
+def _evidence_pieces(doc: Doc, evidence: ContextChooser, units: Sequence[int]) -> Iterator[tuple[int, str]]:
+    """Each unit's number and text, and -1 with what goes between them."""
     for before, at in zip([-1, *units], units, strict=False):
         unit = evidence.units[at]
         if before < 0 or evidence.units[before].passage != unit.passage:
-            pieces += (
-                ["User:"]
-                if unit.passage is None
-                else [f"[{unit.passage + 1}]"] * (len(doc.record.evidence) > 1)
-            )
+            if unit.passage is None or len(doc.record.evidence) > 1:
+                yield -1, "User:" if unit.passage is None else f"[{unit.passage + 1}]"
         elif at > before + 1:
-            pieces.append("…")
-        pieces.append(unit.text)
-    return respelled(ascii_digits(" ".join(pieces)))
+            yield -1, "…"
+        yield at, unit.text
 
 
 @component("pass_maker", "context.v1")
@@ -169,21 +180,27 @@ class ContextPassMaker:
             budget = evidence_tokens or np.clip(
                 _EVIDENCE_PER_TOKEN * len(ids), _LEAST_EVIDENCE, _MOST_EVIDENCE
             )
-            context = self._context(doc, evidence, window, float(budget))
+            context, places = self._context(doc, evidence, window, float(budget))
             for start in range(0, len(ids), _MOST_ANSWER_IDS):
                 part = slice(start, start + _MOST_ANSWER_IDS)
                 placed = np.pad(ranges[part], [(len(asked), 1), (0, 0)])
                 own_hints = np.where(placed[:, 1] > 0, hints[np.maximum(placed[:, 1] - 1, 0)], 0)
                 read = np.array([*context, *asked, *ids[part], self._separator])
-                passes.append(ContextPass(read, len(context), placed, own_hints))
+                passes.append(ContextPass(read, len(context), placed, own_hints, places))
         return passes
 
-    def _context(self, doc: Doc, evidence: ContextChooser, window: range, budget: float) -> list[int]:
+    def _context(
+        self, doc: Doc, evidence: ContextChooser, window: range, budget: float
+    ) -> tuple[list[int], np.ndarray]:
         while True:
+            ids, places = [self._opening], [_NOWHERE]
             units = evidence.context(doc.selections[window.start : window.stop], budget)
-            ids = self._ids(_evidence_text(doc, evidence, units))
-            if len(ids) <= _MOST_EVIDENCE_IDS or budget < 1:
-                return [self._opening, *ids[:_MOST_EVIDENCE_IDS], self._separator]
+            for unit, text in _evidence_pieces(doc, evidence, units):
+                own, ranges = self._encoded(_Reading.of_evidence(ascii_digits(text)))
+                ids += own
+                places += [(unit, *place) for place in ranges]
+            if len(ids) <= (most := _MOST_EVIDENCE_IDS + 1) or budget < 1:
+                return [*ids[:most], self._separator], np.array([*places[:most], _NOWHERE])
             budget *= 0.6
 
     def _claims(self, doc: Doc, answer: str, window: range) -> tuple[list[int], np.ndarray]:
@@ -193,17 +210,16 @@ class ContextPassMaker:
                 reading.insert(f" {answer[start:end][-_LEAD_CHARS:]}")
         for at in window:
             reading.add(doc.claims[at])
-        kept = [
-            at
-            for at, letter in enumerate(reading.letters)
-            if letter != " " or (at and reading.letters[at - 1] != " ")
-        ]
-        encoding = self._tokenizer.encode(
-            "".join(reading.letters[at] for at in kept), add_special_tokens=False
-        )
+        ids, ranges = self._encoded(reading)
+        return ids, np.array(ranges, np.int64).reshape(-1, 2)
+
+    def _encoded(self, reading: _Reading) -> tuple[list[int], list[Range]]:
+        letters = [" " if letter.isspace() else letter for letter in reading.letters]
+        kept = [at for at, letter in enumerate(letters) if letter != " " or (at and letters[at - 1] != " ")]
+        encoding = self._tokenizer.encode("".join(letters[at] for at in kept), add_special_tokens=False)
         behind = [reading.ranges[at] for at in kept]
         ranges = []
         for start, end in encoding.offsets:
             places = [place for place in behind[start:end] if place[1]] or [(0, 0)]
             ranges.append((places[0][0], places[-1][1]))
-        return encoding.ids, np.array(ranges, np.int64).reshape(-1, 2)
+        return encoding.ids, ranges

@@ -13,7 +13,7 @@ from safetensors.numpy import load, save
 from halluspan.network.backbone import Backbone, Reading
 from halluspan.network.runtime import Runtime
 from halluspan.network.spec import EncoderSpec
-from halluspan.network.tuned import Adapter, Classifier
+from halluspan.network.tuned import Adapter, Classifier, Outputs
 from halluspan.passes.context import ContextPass
 from halluspan.passes.sentences import Pass
 
@@ -70,17 +70,17 @@ class _CachedClassifier:
         self._classifier, self._identity, self._store = (
             cache(open_classifier),
             identity,
-            _Store(path, "logits_v1"),
+            _Store(path, "outputs_v1"),
         )
 
-    def logits(self, passes: Sequence[ContextPass]) -> list[np.ndarray]:
+    def read(self, passes: Sequence[ContextPass]) -> list[Outputs]:
         names = [f"{self._identity} {read.ids.tolist()} {read.hints.tolist()}" for read in passes]
         blobs = self._store.filled(
             names,
             passes,
-            lambda missing: (save({"logits": each}) for each in self._classifier().logits(missing)),
+            lambda missing: (save(each._asdict()) for each in self._classifier().read(missing)),
         )
-        return [load(blob)["logits"] for blob in blobs]
+        return [Outputs(**load(blob)) for blob in blobs]
 
 
 class CachingRuntime(Runtime):

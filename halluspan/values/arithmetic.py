@@ -50,7 +50,7 @@ class Arithmetic:
         with np.errstate(all="ignore"):
             plains = [(a + b)[alike], (a - b)[alike], (a * b)[plain], (a / b)[plain], part]
             plains += [a[of_share] + part, a[of_share] - part, totals, means, runs, self._counts]
-            plains += [amounts * factor for factor in (12, 1 / 60, 1e-3, 1e-6)]
+            plains += [amounts * factor for factor in (2, 12, 1 / 60, 1e-3, 1e-6)]
             shares = [(100 * ratio)[alike & plain] for ratio in (a / b, (a - b) / b, a / (a + b))]
             shares += [each[is_share[left] & is_share[right]] for each in (a + b, a - b)]
             shares += [100 - amounts[is_share], 100 * np.divide.outer(amounts, totals).ravel(), totals, means]

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
@@ -13,7 +14,7 @@ from halluspan.components import component
 from halluspan.doc import Doc, Unit
 from halluspan.evidence.context import ContextChooser
 from halluspan.interruption import checkpoint
-from halluspan.text.lexicon import Lexicon
+from halluspan.text.lexicon import Lexicon, Meaning
 from halluspan.text.spans import Range, pool
 from halluspan.text.values import Value
 from halluspan.values.arithmetic import Arithmetic, last_place
@@ -93,6 +94,12 @@ def _compared(claim: Value, step: float, fact: Value, says_minus: bool) -> str |
     return "rounded" if short_year else None
 
 
+def _are_rivals(one: str, other: str) -> bool:
+    """Versions that would pass for each other if read as numbers: 3.1 and 3.10, or 16.1.2 and 16.2.1."""
+    has_parts = one.count(".") == other.count(".") == 2
+    return one.split(".")[0] == other.split(".")[0] if has_parts else one.rstrip("0") == other.rstrip("0")
+
+
 def _in_name(statement: Statement, value: Value) -> bool:
     before = statement.text[value.place[0] - 1 : value.place[0]]
     return before.isascii() and before.isalpha()
@@ -118,6 +125,25 @@ class _Facts:
         return Timetable(self.statements)
 
     @cached_property
+    def _loose_words(self) -> set[Meaning]:
+        """The meanings of the words that belong to no number before them."""
+        return {
+            meaning
+            for each in self.statements
+            for token in self._lexicon.tokens.finditer(each.text)
+            if not token.lastgroup and (len(token[0]) > 1 or not token[0].isascii())
+            if (meaning := self._lexicon.meaning(token[0]) or self._lexicon.meaning(token[0].rstrip("s")))
+            if not any(v.scale and v.scale[0] <= token.start() < v.scale[1] for v in each.numbers)
+        }
+
+    def in_own_scale(self, value: Value) -> Value:
+        """400,000 as the 400 of a table that is headed "in thousands"."""
+        if value.amount < 1000 or is_year(value) or not any(unit.cells for unit in self._units):
+            return value
+        sizes = [size for kind, size, _ in self._loose_words if kind == "magnitudes" and size >= 1000]
+        return replace(value, amount=value.amount / max(sizes, default=1))
+
+    @cached_property
     def columns_and_counts(self) -> tuple[list[list[float]], list[int]]:
         columns = defaultdict(list)
         cells = [cell for unit in self._units for cell in unit.cells]
@@ -136,12 +162,14 @@ class _Facts:
         if (version := claim.versions.get(value.place[0])) and not value.dimension:
             if version in self.versions:
                 return "stated"
-            if any(each.rstrip("0") == version.rstrip("0") for each in self.versions):
+            if any(_are_rivals(version, each) for each in self.versions):
                 return "conflict"
         found = {_compared(value, step, fact, says_minus) for fact in self.numbers}
         if value.may_be_month and ("months", value.amount) in self.names:
             found.add("stated")
         if not value.dimension and {60 * value.amount, 60 * value.amount + 720} & self.minutes:
+            found.add("rounded")
+        if not any(found) and value.amount <= 12 and ("numbers", value.amount, True) in self._loose_words:
             found.add("rounded")
         return next((status for status in STATUSES if status in found), None)
 
@@ -179,14 +207,23 @@ def _statuses(
         )
 
     everywhere = (best, around, asked)
-    found = [settled(*(facts.of_number(claim, value) for facts in everywhere)) for value in claim.numbers]
+
+    def status_of(value: Value) -> str:
+        return settled(*(facts.of_number(claim, value) for facts in everywhere))
+
+    numbers, found = list(claim.numbers), list(map(status_of, claim.numbers))
+    for at, value in enumerate(claim.numbers):
+        if found[at] in ("absent", "rounded") and (scaled := around.in_own_scale(value)) != value:
+            status = status_of(scaled)
+            if STATUSES.index(status) <= STATUSES.index(found[at]):
+                numbers[at], found[at] = scaled, status
     sound = [
         value
-        for value, status in zip(claim.numbers, found, strict=True)
+        for value, status in zip(numbers, found, strict=True)
         if status not in ("absent", "conflict") and not _in_name(claim, value)
     ]
     arithmetic = None
-    for value, status in zip(claim.numbers, found, strict=True):
+    for value, status in zip(numbers, found, strict=True):
         if status in ("absent", "conflict") and not (status == "conflict" and not value.scale):
             known = chain(sound, earlier[:-5:-1], best.amounts, asked.amounts, around.amounts[:40])
             operands = list(

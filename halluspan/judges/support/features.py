@@ -9,7 +9,9 @@ from halluspan.doc import Doc
 from halluspan.features.overlap import evidence_signals, question_signals
 from halluspan.features.shape import shape_signals
 from halluspan.features.windows import Columns, neighbours, opens_sentence, per_sentence, windowed
-from halluspan.network.tuned import OUTPUTS
+from halluspan.judges.support.polarity import polarity_signals
+from halluspan.judges.support.swaps import swap_signals
+from halluspan.network.tuned import OUTPUTS, Outputs
 from halluspan.passes.context import ContextPass
 from halluspan.text.spans import mask_of, paint, pool_mean
 
@@ -32,6 +34,19 @@ def encoder_signals(doc: Doc, passes: Sequence[ContextPass], logits: Sequence[np
     }
 
 
+def looks_of(doc: Doc, passes: Sequence[ContextPass], outputs: Sequence[Outputs]) -> np.ndarray:
+    """As `Judgement.looks`."""
+    rows = [np.zeros((0, 6))]
+    for read, (_, looks_at, attention) in zip(passes, outputs, strict=True):
+        is_copy = read.ids[looks_at] == read.ids[read.first :, None]
+        ranges = np.broadcast_to(read.ranges[:, None], (*looks_at.shape, 2))
+        table = np.dstack([ranges[..., 1] - 1, read.places[looks_at], attention, is_copy])
+        rows.append(table[read.own[:, None] & (attention > 0)])
+    looks = np.concatenate(rows)
+    looks[:, 0] = np.maximum(doc.words[:, 0].searchsorted(looks[:, 0], side="right") - 1, 0)
+    return looks
+
+
 def checked_words(doc: Doc) -> np.ndarray:
     """Not markup, step numbers, a table's header or the assistant's thinking."""
     inside = mask_of(len(doc.text), (claim[:2] for claim in doc.claims)) & ~mask_of(
@@ -49,6 +64,7 @@ def word_table(doc: Doc, encoder: Columns) -> Columns:
         "question": question_signals(doc),
         "evidence": evidence_signals(doc),
         "values": doc.values,
+        "polarity": polarity_signals(doc),
         "encoder": encoder,
     }
     columns = {
@@ -63,6 +79,8 @@ def word_table(doc: Doc, encoder: Columns) -> Columns:
         | (columns["question.exact"] > 0)
     )
     columns["word.missing"] = missing = counts * ~known * (borne_out == 0)
+    swaps = swap_signals(doc, missing > 0, columns["shape.capital"] > 0)
+    columns |= {f"swap.{name}": values for name, values in swaps.items()}
     letters = counts * np.minimum(columns["shape.length"], 10) ** 2
 
     def in_claim(values: np.ndarray) -> np.ndarray:
@@ -86,7 +104,7 @@ def word_table(doc: Doc, encoder: Columns) -> Columns:
     }
     moving = {
         name: np.where(counts, columns[name], np.nan)
-        for name in ("word.missing", "encoder.wrong")
+        for name in ("word.missing", "polarity.clash", "encoder.wrong")
         if name in columns
     }
     columns |= {
@@ -114,11 +132,14 @@ def log_odds(probs: np.ndarray) -> np.ndarray:
 def claim_table(columns: Columns, probs: np.ndarray, claim_of: np.ndarray) -> Columns:
     """For each claim that has a word, from its words' probabilities."""
     starts, probs = np.flatnonzero(opens_sentence(claim_of)), probs * columns["word.counts"]
+    swapped = columns["swap.same_kind"] * (columns["swap.before"] + columns["swap.after"]) / 4
     return {
         "likeliest": log_odds(np.maximum.reduceat(probs, starts)),
         "expected_words": np.log(np.add.reduceat(probs, starts) + 1e-3),
         "conflict": np.maximum.reduceat(columns["values.conflict"], starts),
         "absent_value": np.maximum.reduceat(columns["values.absent"] * columns["shape.number"], starts),
+        "clash": np.maximum.reduceat(columns["polarity.clash"], starts),
+        "swapped": np.maximum.reduceat(np.nan_to_num(swapped), starts),
     }
 
 

@@ -17,19 +17,29 @@ from halluspan.features.overlap import unrelated_warning
 from halluspan.features.table import as_matrix
 from halluspan.features.windows import Columns, opens_sentence, per_sentence
 from halluspan.judges.support.citations import wrong_citations
-from halluspan.judges.support.features import answer_table, claim_table, encoder_signals, log_odds, word_table
+from halluspan.judges.support.features import (
+    answer_table,
+    claim_table,
+    encoder_signals,
+    log_odds,
+    looks_of,
+    word_table,
+)
 from halluspan.model.decoding import Decoding, within_neighbours
 from halluspan.model.entries import BackboneEntry, BoosterEntry
 from halluspan.model.judge import Entry, Judge, Judgement, Judging
 from halluspan.model.trees import Trees, load_trees
 from halluspan.network.backbone import check_finite
 from halluspan.network.runtime import Runtime
-from halluspan.network.tuned import ADAPTER_FILE, Adapter
+from halluspan.network.tuned import ADAPTER_FILE, Adapter, Outputs
+from halluspan.passes.context import ContextPass
 from halluspan.pipeline import Pipeline
 from halluspan.text.spans import mask_of
 
 # What a rule gives: a citation of the wrong passage, or a value that arithmetic refutes.
 _RULE_PROB = 0.85
+# Travels with the word table, but is no column of it.
+LOOKS = "looks"
 
 
 class Logistic(Entry):
@@ -42,17 +52,18 @@ class Logistic(Entry):
 
 class Scaling(Entry):
     """From words to claims to the answer's score. A claim's likeliest word takes the claim's probability,
-    and the others that times their ratio to the likeliest, to the power of `share_power`."""
+    and so do those that reach `word_share` of its odds, or of even odds; the others take less."""
 
     claim: Logistic
     answer: Logistic
-    share_power: float = Field(gt=0)
+    word_share: float = Field(gt=0, le=1)
     threshold: float = Field(ge=0, le=1)
 
 
 class _AdapterEntry(BackboneEntry):
     frozen_layers: int
     layers: int
+    source_heads: list[tuple[int, int]]
 
 
 class _Settings(Entry):
@@ -68,6 +79,23 @@ def blended(from_trees: np.ndarray | None, columns: Columns, encoder_share: floa
     return expit(odds if from_trees is None else odds + (1 - encoder_share) * log_odds(from_trees))
 
 
+def _bridged(probs: np.ndarray, claim_of: np.ndarray) -> np.ndarray:
+    """A word or two between wrong words of one claim belong to the error."""
+    sides = np.zeros((2, len(probs)))
+    for step in (1, 2):
+        same = claim_of[step:] == claim_of[:-step]
+        sides[0, step:] = np.maximum(sides[0, step:], probs[:-step] * same)
+        sides[1, :-step] = np.maximum(sides[1, :-step], probs[step:] * same)
+    return np.maximum(probs, sides.min(0))
+
+
+def _whole_names(probs: np.ndarray, doc: Doc, columns: Columns) -> np.ndarray:
+    """The rest of a name is as wrong as its worst word, if the evidence lacks that too."""
+    is_name = columns["shape.capital"] > 0
+    goes_on = is_name & np.append(False, is_name[:-1]) & ~opens_sentence(doc.claim_of)
+    return np.where(columns["word.missing"], per_sentence(np.maximum, probs, np.cumsum(~goes_on)), probs)
+
+
 def tabulator(
     pipeline: Pipeline, adapter: Adapter | None, runtime: Runtime
 ) -> Callable[[Sequence[Doc]], list[Columns]]:
@@ -76,12 +104,15 @@ def tabulator(
         return lambda docs: [word_table(doc, {}) for doc in docs]
     maker, classifier = runtime.files(adapter).pass_maker(pipeline.pass_maker), runtime.classifier(adapter)
 
+    def table(doc: Doc, passes: Sequence[ContextPass], outputs: Sequence[Outputs]) -> Columns:
+        signals = encoder_signals(doc, passes, [check_finite(each.logits) for each in outputs])
+        return word_table(doc, signals) | {LOOKS: looks_of(doc, passes, outputs)}
+
     def tables(docs: Sequence[Doc]) -> list[Columns]:
         passes = [maker.passes(doc) for doc in docs]
-        logits = map(check_finite, classifier.logits([read for each in passes for read in each]))
+        outputs = iter(classifier.read([read for each in passes for read in each]))
         return [
-            word_table(doc, encoder_signals(doc, each, list(islice(logits, len(each)))))
-            for doc, each in zip(docs, passes, strict=True)
+            table(doc, each, list(islice(outputs, len(each)))) for doc, each in zip(docs, passes, strict=True)
         ]
 
     return tables
@@ -142,11 +173,10 @@ class SupportJudge(Judge):
         [score] = scaling.answer.probabilities(answer_table(claims))
         # So that an answer that scores high has a mark.
         claims[claims.argmax()] = max(claims.max(), score)
-        likeliest = per_sentence(np.maximum, np.maximum(raw * counts, 1e-9), doc.claim_of)
-        probs = (
-            claims[opens_sentence(doc.claim_of).cumsum() - 1]
-            * np.minimum(raw / likeliest, 1) ** scaling.share_power
-        )
+        raw = _whole_names(_bridged(raw * counts, doc.claim_of), doc, columns)
+        odds = np.minimum(raw / np.maximum(1 - raw, 1e-9), 1)
+        enough = scaling.word_share * per_sentence(np.maximum, np.maximum(odds, 1e-9), doc.claim_of)
+        probs = claims[opens_sentence(doc.claim_of).cumsum() - 1] * np.minimum(odds / enough, 1)
         probs = within_neighbours(probs * columns["word.checked"], columns["shape.punctuation"] > 0)
         if (miscited := mask_of(len(doc.text), wrong_citations(doc))[doc.words[:, 0]]).any():
             probs, score = np.maximum(probs, _RULE_PROB * miscited), max(score, _RULE_PROB)
@@ -156,4 +186,6 @@ class SupportJudge(Judge):
         contradicted = (
             np.maximum(expit(columns["encoder.contradicted"]), columns["values.conflict"]) * ~miscited
         )
-        return Judgement(probs, float(score), decoding, contradicted, columns["claim.aside"])
+        return Judgement(
+            probs, float(score), decoding, contradicted, columns["claim.aside"], looks=columns[LOOKS]
+        )

@@ -1,0 +1,102 @@
+"""The values and names in a text, and what one would become if another took its place."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from halluspan.doc import Cell
+from halluspan.text.lexicon import Lexicon
+from halluspan.text.matching import search_terms
+from halluspan.text.spans import Range
+from halluspan.values.in_context import is_year
+from halluspan.values.statement import read_statement
+
+_NAME_WORD = r"\p{Lu}[\p{L}\p{M}]*(?:[-'’]\p{Lu}[\p{L}\p{M}]+|-\p{Ll}+)*"
+_NAME = regex.compile(
+    rf"\b{_NAME_WORD}(?: (?:(?:van|von|de|da|di|del|der|la|al|bin) )?{_NAME_WORD}){{0,4}}\b"
+    rf"|[\p{{Katakana}}ー・]{{3,}}"
+)
+_SIGN = regex.compile(r"(?<![\w)%])[-−+]$")
+_NUMERIC_DATE = regex.compile(r"\d+[-./]\d\d?[-./]\d{2}(?:\d\d|T)?")
+
+
+class Item(NamedTuple):
+    """A value or a name. `core` is its number alone; `same` is equal for two spellings of one thing."""
+
+    kind: str
+    place: Range
+    core: Range
+    same: object
+    dimension: str | None = None
+    scale: tuple[float, float] = (1.0, 1.0)
+    written: float | None = None
+
+
+@lru_cache(maxsize=1024)
+def items_of(text: str, lexicon: Lexicon) -> list[Item]:
+    stated = read_statement(text, lexicon)
+    items = [Item("time", time.place, time.place, time.minutes) for time in stated.times]
+    items += [Item(name.kind, name.place, name.place, name.amount) for name in stated.names]
+    days = {day.place for day in stated.days}
+    for value in stated.numbers:
+        core = value.place[0] - bool(value.sign and _SIGN.search(text, endpos=value.place[0])), value.place[1]
+        is_day = value.amount <= 31 and any(a <= core[0] < b for a, b in days)
+        kind = "year" if is_year(value) else "day" if is_day else "number"
+        scale = value.size, value.amount / value.written if value.written else 1.0
+        place = core[0], (value.scale or core)[1]
+        items.append(
+            Item(kind, place, core, (value.amount, value.sign < 0), value.dimension, scale, value.written)
+        )
+    taken = [item.place for item in items]
+    for match in _NAME.finditer(text):
+        if not any(a < match.end() and match.start() < b for a, b in taken):
+            items.append(Item("name", match.span(), match.span(), match[0]))
+    return items
+
+
+class Offer(NamedTuple):
+    """A value or name of the evidence. `item` is placed in `text`, which starts at `offset` of its unit."""
+
+    item: Item
+    text: str
+    unit: int
+    offset: int
+    cell: Cell | None
+
+
+def in_place_of(wrong: Item, text: str, span: Range, offer: Offer) -> tuple[Range, str] | None:
+    """The part of `wrong` that must go and what replaces it, if `offer` is another thing of its kind."""
+    item, words = offer.item, offer.text[slice(*offer.item.core)]
+    if item.kind != wrong.kind and {item.kind, wrong.kind} != {"day", "number"}:
+        return None
+    if item.kind == "name":
+        return _differing_words(text, wrong.place, words)
+    if _NUMERIC_DATE.fullmatch(words):
+        is_iso = words[4] == "-"
+        part = {"year": words[:4], "day": words[8:10].lstrip("0")}.get(item.kind) if is_iso else None
+        return (wrong.core, part) if part else None
+    has_units = item.place != item.core and wrong.place != wrong.core
+    if item.same == wrong.same and (item.dimension, item.scale) == (wrong.dimension, wrong.scale):
+        return None
+    if has_units and item.written == wrong.written:
+        unit = offer.text[item.core[1] : item.place[1]].strip()
+        return (wrong.place[1] - len(text[wrong.core[1] : wrong.place[1]].lstrip()), wrong.place[1]), unit
+    if item.same == wrong.same or (wrong.dimension and item.dimension and wrong.dimension != item.dimension):
+        return None
+    if wrong.scale == item.scale or (not item.dimension and wrong.scale[1] == item.scale[1]):
+        return wrong.core, words
+    return (wrong.place, offer.text[slice(*item.place)]) if has_units and wrong.place[1] <= span[1] else None
+
+
+def _differing_words(text: str, place: Range, name: str) -> tuple[Range, str] | None:
+    """Of "Jonah Pierce" for "Jonah Reeve", only the surname is wrong."""
+    (start, end), old, new = place, text[slice(*place)].split(" "), name.split(" ")
+    while old and new and old[0] == new[0]:
+        start += len(old.pop(0)) + 1
+        new.pop(0)
+    while old and new and old[-1] == new[-1]:
+        end -= len(old.pop()) + 1
+        new.pop()
+    is_new = not set(search_terms(" ".join(new))) & set(search_terms(text))
+    return ((start, end), " ".join(new)) if old and new and is_new else None

@@ -1,0 +1,116 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from encoder.support.loop import first_weights
+from halluspan.network.backbone import BackboneFiles
+from halluspan.network.prepared import cache_folder
+from halluspan.network.torch_backbone import load_pretrained
+from halluspan.network.tuned import Adapter
+from halluspan.network.tuned_onnx import OnnxClassifier
+from halluspan.network.tuned_torch import TorchClassifier
+from halluspan.pipeline import support_pipeline
+from halluspan.records.record import Record
+
+ANSWER = "The tower was finished in 1889.\n\n- It is 330 metres high\n- It is in Paris"
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HALLUSPAN_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="module")
+def files(tiny_deberta):
+    return BackboneFiles(str(tiny_deberta))
+
+
+@pytest.fixture
+def adapter(files, tmp_path):
+    adapter = Adapter(tmp_path / "adapter.safetensors", files.name, None, files.signature, 1, 3)
+    torch.manual_seed(0)
+    weights = first_weights(adapter, 4, 0)
+    save_file({name: each + 0.1 * torch.randn_like(each) for name, each in weights.items()}, adapter.path)
+    return adapter
+
+
+def logits(classifier, passes):
+    return np.concatenate([each.logits for each in classifier.read(passes)])
+
+
+def passes_of(files, answer=ANSWER, evidence="The tower in Paris was finished in 1887."):
+    doc = support_pipeline().doc(Record(1, answer, "When?", (evidence,)))
+    return files.pass_maker("context.v1").passes(doc)
+
+
+def test_an_adapter_that_changes_nothing_computes_what_transformers_does(files, adapter):
+    save_file(weights := first_weights(adapter, 4, 0), adapter.path)
+    [read] = passes_of(files)
+    with torch.inference_mode():
+        states = load_pretrained(files)(torch.from_numpy(read.ids)[None], output_hidden_states=True)
+    hidden = (states.hidden_states[3][0, read.first :] @ weights["head.hidden"].T).relu()
+    expected = hidden @ weights["head.out"].T + weights["head.bias"]
+    np.testing.assert_allclose(logits(TorchClassifier(adapter, "cpu"), [read]), expected, atol=1e-3)
+
+
+def test_the_graph_computes_what_was_trained_whatever_its_batch(files, adapter):
+    passes = passes_of(files) + passes_of(files, "Yes.")
+    trained = TorchClassifier(adapter, "cpu").read(passes)
+    for ours, theirs in zip(OnnxClassifier(adapter, exact=True).read(passes), trained, strict=True):
+        np.testing.assert_allclose(ours.logits, theirs.logits, atol=2e-3)
+        np.testing.assert_allclose(np.sort(ours.attention), np.sort(theirs.attention), atol=2e-3)
+    together = (classifier := OnnxClassifier(adapter)).read(passes * 8)
+    assert np.corrcoef(together[0].logits.ravel(), trained[0].logits.ravel())[0, 1] > 0.99
+    np.testing.assert_array_equal(logits(classifier, passes[:1]), together[0].logits)
+
+
+def test_each_evidence_token_knows_its_place_in_its_unit(files):
+    evidence = ("It opened  on 2021-03-04.", "It is in Paris.")
+    [read] = files.pass_maker("context.v1").passes(
+        doc := support_pipeline().doc(Record(1, "Yes.", "", evidence))
+    )
+    texts = dict.fromkeys(map(tuple, read.places[read.places[:, 0] >= 0]))
+    assert "".join(doc.evidence.units[at].text[a:b] for at, a, b in texts) == "".join(evidence).replace(
+        " ", ""
+    )
+
+
+def test_passes_cover_every_word_once_however_long_the_answer_and_evidence(files):
+    answer = "The tower was finished in 1889. " * 200 + "tower " * 2000
+    passes = passes_of(files, answer, "It is in Paris. " * 2000)
+    ranges = np.concatenate([read.ranges[read.own] for read in passes])
+    assert "".join(answer[start:end] for start, end in ranges).rstrip(".") == answer.replace(" ", "")
+    assert max(len(read.ids) for read in passes) < 2000
+
+
+def test_a_graph_is_built_once_even_by_starts_at_the_same_time(files, adapter, monkeypatch):
+    built, weights = [], Adapter.weights
+    monkeypatch.setattr(Adapter, "weights", lambda self: built.append(self) or weights(self))
+    with ThreadPoolExecutor() as pool:
+        first, second = pool.map(lambda _: logits(OnnxClassifier(adapter), passes_of(files)), range(2))
+    np.testing.assert_array_equal(first, second)
+    assert len(built) == 1
+    OnnxClassifier(replace(adapter, layers=2))
+    assert len(built) == 2
+
+
+@pytest.mark.parametrize("name", ["weights.bin", "graph.onnx", "manifest.json"])
+def test_a_damaged_graph_is_built_again(files, adapter, name):
+    expected = logits(OnnxClassifier(adapter), passes_of(files))
+    [path] = cache_folder().glob(f"*/{name}")
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 2].ljust(len(whole), b"\0"))
+    np.testing.assert_array_equal(logits(OnnxClassifier(adapter), passes_of(files)), expected)
+
+
+def test_a_cache_that_cannot_be_written_only_costs_time(files, adapter, capsys):
+    expected = logits(OnnxClassifier(adapter), passes_of(files))
+    shutil.rmtree(cache_folder())
+    cache_folder().touch()
+    np.testing.assert_array_equal(logits(OnnxClassifier(adapter), passes_of(files)), expected)
+    assert "HALLUSPAN_CACHE" in capsys.readouterr().err

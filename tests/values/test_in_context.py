@@ -1,0 +1,66 @@
+from random import Random
+
+import pytest
+
+from halluspan.pipeline import support_pipeline
+from halluspan.records.record import parse_record
+
+SALES = "| Quarter | Revenue |\n|---|---|\n| Q1 | $120,000 |\n| Q2 | $150,000 |"
+IN_THOUSANDS = "Spending (£ thousands)\n\n| Area | 2024 |\n|---|---|\n| Food | 410 |\n| Rent | 265 |"
+HOURS = {"hours": {"Monday": "9:00-17:00", "Tuesday": "9:00-17:00", "Wednesday": "9:00-13:00"}}
+
+
+def statuses(answer, evidence):
+    doc = support_pipeline().doc(parse_record({"answer": answer, "evidence": evidence}, 1))
+    return {name for name, flags in doc.values.items() if flags.any()}
+
+
+@pytest.mark.parametrize(
+    ("answer", "evidence"),
+    [
+        ("It seats 250.", "It seats two hundred and fifty."),
+        ("Es hat 42 Zimmer.", "Es hat zweiundvierzig Zimmer."),
+        ("Usa 2 naranjas.", "Usa dos naranjas."),
+        ("The rate is 47.3%.", {"rate": 0.473, "unit": None}),
+        ("It is 68 °F.", "It is 20 °C."),
+        ("It is 3.1 miles long.", "It is 5 km long."),
+        ("It costs £40.", "It costs 40 pounds."),
+        ("It weighs 40 lb.", "It weighs 40 pounds."),
+        ("It is due on 4 March 2027.", {"due": "2027-03-04", "paid": False}),
+        ("It shuts at 5 pm.", "It shuts at 17:00."),
+        ("Revenue was $270,000 in all.", SALES),
+        ("Revenue grew by $30,000, or 25%.", SALES),
+        ("Food took £410,000, and both £675,000.", IN_THOUSANDS),
+        ("There are 3 orders.", {"orders": [{"id": "A"}, {"id": "B"}, {"id": "C"}]}),
+        ("It is open Monday to Tuesday, 9 am to 5 pm.", HOURS),
+    ],
+)
+def test_a_right_value_is_borne_out(answer, evidence):
+    assert (found := statuses(answer, evidence))
+    assert not found & {"absent", "conflict"}
+
+
+@pytest.mark.parametrize(
+    ("answer", "evidence", "status"),
+    [
+        ("It opened in 2000.", "It opened in 1958.", "absent"),
+        ("It needs Python 3.1.", "It needs Python 3.10.", "conflict"),
+        ("It runs 16.2.1.", "It runs 16.1.2.", "conflict"),
+        ("Store it at 12 °C.", "Store it at -12 °C.", "conflict"),
+        ("It is due on 3 April.", "It is due on 2027-03-04.", "conflict"),
+        ("It weighs 40 lb.", "It costs £40.", "conflict"),
+        ("It is 7 miles long.", "It is 7 km long.", "conflict"),
+        ("Revenue grew by 35%.", SALES, "absent"),
+        ("Revenue was $290,000 in all.", SALES, "absent"),
+        ("It is open Monday to Wednesday, 9 am to 5 pm.", HOURS, "conflict"),
+    ],
+)
+def test_a_wrong_value_is_not(answer, evidence, status):
+    assert status in statuses(answer, evidence)
+
+
+def test_a_large_table_does_not_make_every_number_derivable():
+    random = Random(0)
+    table = "Shop,Sales\n" + "\n".join(f"S{row},{random.randrange(100, 999)}" for row in range(200))
+    found = [statuses(f"Sales came to {random.randrange(1000, 1999)}.", table) for _ in range(40)]
+    assert sum("derived" in each for each in found) <= 4
