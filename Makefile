@@ -7,7 +7,7 @@ RUNS = data/runs/$(if $(wildcard data/downloads/mushroom/val),downloads,sample)
 LABELLER ?= --teacher full
 
 .NOTPARALLEL:
-.PHONY: install demo test data preprocess label pairs all models fast-model full-model ship benchmark speed
+.PHONY: install demo test data preprocess label pairs answers all models fast-model full-model annotators ship benchmark speed
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -47,21 +47,32 @@ label: install
 pairs: install
 	$(PY) -m autolabel.synthetic
 
-all: preprocess label pairs
+answers: install
+	$(PY) -m autolabel.answers
+
+all: preprocess label pairs answers
 	$(PY) -m encoder.train --extra $(RUNS)/labelled/train.jsonl
 	$(PY) -m tabular.optimize --extra $(RUNS)/labelled/train.jsonl
 	$(BIN)/halluspan detect data/$(notdir $(RUNS))/mushroom/test --model $(RUNS)/model --mode contest \
 		--evidence data/$(notdir $(RUNS))/evidence/test.jsonl --output-dir $(RUNS)/submission
 	$(PY) eval/iou.py data/$(notdir $(RUNS))/mushroom/test $(RUNS)/submission
 
-fast-model: pairs
-	$(PY) -m tabular.optimize --no-encoder --family lightgbm -o $(RUNS)/fast
+# Whose annotator judge a rebuilt model keeps. After `make annotators`, give ANNOTATORS=RUNS/annotator-.
+ANNOTATORS ?=
 
-full-model: pairs
-	$(PY) -m encoder.train --depth frozen
-	$(PY) -m tabular.optimize --keep lightgbm -o $(RUNS)/full
+fast-model: pairs answers
+	$(PY) -m tabular.optimize --annotator-from $(ANNOTATORS)fast --no-encoder --trials 1 -o $(RUNS)/fast
+
+full-model: pairs answers
+	$(PY) -m encoder.train --judge support
+	$(PY) -m tabular.optimize --annotator-from $(ANNOTATORS)full --trials 1 -o $(RUNS)/full
 
 models: fast-model full-model
+
+annotators: pairs answers
+	$(PY) -m tabular.optimize --no-encoder --family lightgbm -o $(RUNS)/annotator-fast
+	$(PY) -m encoder.train --depth frozen
+	$(PY) -m tabular.optimize --keep lightgbm -o $(RUNS)/annotator-full
 	$(PY) -m tabular.optimize --logits-only --family lightgbm --no-ensemble --trials 2 -o $(RUNS)/logits
 
 # The only target that replaces the shipped models.
@@ -70,9 +81,14 @@ ship:
 	rm -rf halluspan/models/fast halluspan/models/full
 	cp -R data/runs/downloads/fast data/runs/downloads/full halluspan/models/
 
-benchmark: models
+benchmark: annotators
 	$(PY) -m eval.benchmark
+	$(PY) -m eval.adapting --model full
+	$(PY) -m eval.streaming --model full
 	$(PY) -m eval.speed
+	$(PY) -m eval.load
+	$(PY) -m eval.odd_inputs
+	$(PY) -m eval.saved_page
 	$(PY) -m encoder.train --preset paper
 	$(PY) -m tabular.teacher_study
 	$(PY) -m autolabel.benchmark

@@ -19,10 +19,10 @@ from halluspan.training.workspace import Workspace
 Scores = dict[str, ItemScores]
 _TRAINED = {
     "logits only": "logits",
-    "LightGBM": "full.candidates/lightgbm",
-    "XGBoost": "full.candidates/xgboost",
-    "CatBoost": "full.candidates/catboost",
-    "two-stage": "full.candidates/ensemble",
+    "LightGBM": "annotator-full.candidates/lightgbm",
+    "XGBoost": "annotator-full.candidates/xgboost",
+    "CatBoost": "annotator-full.candidates/catboost",
+    "two-stage": "annotator-full.candidates/ensemble",
 }
 
 
@@ -37,7 +37,7 @@ def systems(workspace: Workspace, records: Sequence[Record]) -> Iterator[tuple[s
         if (workspace.runs / folder).exists():
             yield name, _scores(workspace, Model.load(workspace.runs / folder), records)
         else:
-            note(f"Leaving out '{name}': {workspace.runs / folder} is made by `make models`.")
+            note(f"Leaving out '{name}': {workspace.runs / folder} is made by `make annotators`.")
     fast, full = (Model.load(model_folder(name)) for name in ("fast", "full"))
     judge = annotator_of(full)
     alone = replace(judge, marker=replace(judge.marker, encoder_share=1))

@@ -11,32 +11,34 @@ from typing import Any
 from halluspan.records.record import Record, read_good_records
 
 Runner = Callable[[Iterator[Record]], Iterator[dict[str, Any]]]
-_EVIDENCE_TOKENS = 192
+_PEER = "answerdotai/ModernBERT-base"
+_PEER_TOKENS = 4096
 
 
-def _shipped(model: str, mode: Any) -> Runner:
+def _shipped(model: str | Path, mode: Any) -> Runner:
     from halluspan import Detector
 
     detector = Detector.load(model, mode=mode)
     return lambda records: (outcome.to_dict() for outcome in detector.detect_many(records))
 
 
-def _plain_network() -> tuple[Any, Any, Any]:
+def _earlier_full() -> Runner:
+    from halluspan.model.folder import retired_folders
+
+    return _shipped(retired_folders("full")[-1], "default")
+
+
+def _contest_in_float32() -> Runner:
     from eval.measure import annotator_of
+    from halluspan.detector import Detector
     from halluspan.model.folder import Model, model_folder
+    from halluspan.network.runtime import Runtime
     from halluspan.network.torch_backbone import TorchBackbone, load_pretrained
 
     model = Model.load(model_folder("full"))
     spec = annotator_of(model).encoder
     assert spec
-    return model, spec, TorchBackbone(load_pretrained(spec.files), spec.files, spec.layers)
-
-
-def _own_computation() -> Runner:
-    from halluspan.detector import Detector
-    from halluspan.network.runtime import Runtime
-
-    model, _, backbone = _plain_network()
+    backbone = TorchBackbone(load_pretrained(spec.files), spec.files, spec.layers)
 
     class Plain(Runtime):
         def open_backbone(self, spec: Any) -> Any:
@@ -46,39 +48,33 @@ def _own_computation() -> Runner:
     return lambda records: (outcome.to_dict() for outcome in detector.detect_many(records))
 
 
-def _single_pass() -> Runner:
-    """The network alone, with no head or trees, in batches sorted by length."""
-    import numpy as np
-    from tokenizers import Tokenizer
+def _peer() -> Runner:
+    """The pass that LettuceDetect base makes: the question and all the evidence, then the answer."""
+    import torch
+    from transformers import AutoModel, AutoTokenizer
 
-    from halluspan.passes.sentences import Pass
+    tokenizer, network = AutoTokenizer.from_pretrained(_PEER), AutoModel.from_pretrained(_PEER).float()
 
-    _, spec, backbone = _plain_network()
-    tokenizer = Tokenizer.from_file(str(spec.files.file("tokenizer.json")))
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
+    @torch.inference_mode()
+    def read(record: Record) -> dict[str, Any]:
+        context = "\n".join([record.question, *record.evidence])
+        limits = {"truncation": "only_first", "max_length": _PEER_TOKENS}
+        network(tokenizer(context, record.answer, return_tensors="pt", **limits)["input_ids"])
+        return {}
 
-    def one_pass(record: Record) -> Pass:
-        evidence = tokenizer.encode(" ".join(record.evidence), add_special_tokens=False).ids[
-            :_EVIDENCE_TOKENS
-        ]
-        *opening, separator = tokenizer.encode(record.question).ids
-        answer = tokenizer.encode(record.answer, add_special_tokens=False)
-        ids = (*opening, *evidence, separator, *answer.ids, separator)
-        return Pass(
-            ids, (0,) * len(ids), len(ids) - len(answer) - 1, np.array(answer.offsets), slice(None), None
-        )
-
-    return lambda records: ({} for _ in backbone.read(list(map(one_pass, records))))
+    return lambda records: map(read, records)
 
 
 SYSTEMS: dict[str, Callable[[], Runner]] = {
-    "single pass, float32": _single_pass,
-    "`full` in contest mode, float32": _own_computation,
-    "`full` in contest mode": lambda: _shipped("full", "contest"),
+    "ModernBERT-base, float32": _peer,
+    "`full-2`": _earlier_full,
     "`full`": lambda: _shipped("full", "default"),
-    "`fast` in contest mode": lambda: _shipped("fast", "contest"),
     "`fast`": lambda: _shipped("fast", "default"),
+}
+CONTEST_SYSTEMS: dict[str, Callable[[], Runner]] = {
+    "`full`, float32": _contest_in_float32,
+    "`full`, int8": lambda: _shipped("full", "contest"),
+    "`fast`, trees": lambda: _shipped("fast", "contest"),
 }
 
 
@@ -88,17 +84,18 @@ def _peak_megabytes() -> float:
 
 
 def main(system: str, launched: str, *files: str) -> None:
-    """Print the seconds to a first result, and each file's seconds and peak memory. Keep its rows."""
-    runner = SYSTEMS[system]()
+    """Print the seconds to a first result, each file's seconds, and the peak memory. Keep the rows."""
+    runner = (SYSTEMS | CONTEST_SYSTEMS)[system]()
     list(runner(iter([Record(0, "It opened in 1958.", "When did it open?", ("It opened in 1931.",))])))
-    cold_start, seconds, peaks = time.time() - float(launched), [], []
+    start, seconds = time.time() - float(launched), []
     for file in map(Path, files):
         started = time.perf_counter()
         with file.with_suffix(".out").open("w", encoding="utf-8") as output:
             output.writelines(json.dumps(row) + "\n" for row in runner(read_good_records(file)))
         seconds.append(time.perf_counter() - started)
-        peaks.append(_peak_megabytes())
-    print(json.dumps({"cold_start": cold_start, "seconds": seconds, "megabytes": peaks}))
+    print(json.dumps({"start": start, "seconds": seconds, "megabytes": _peak_megabytes()}), flush=True)
+    # Stay until the caller has read this process's memory.
+    sys.stdin.read()
 
 
 if __name__ == "__main__":

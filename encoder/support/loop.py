@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -119,7 +120,7 @@ class Trainer:
                 optimizer.step()
                 losses.append(float(np.mean(values)))
                 if len(losses) % _STEPS_PER_CHECKPOINT == 0 or len(losses) == steps:
-                    _save(checkpoint, weights, optimizer, losses)
+                    _save(checkpoint, weights, optimizer, {"losses": losses, "steps": steps})
                     note(f"step {len(losses)}/{steps}: loss {np.mean(losses[-_STEPS_PER_CHECKPOINT:]):.3f}")
         return {name: each.detach().cpu() for name, each in weights.items()}
 
@@ -136,7 +137,7 @@ def _best_precision(device: str) -> str:
     return "bf16" if torch.cpu._is_avx512_bf16_supported() else "int8"
 
 
-def _save(path: Path, weights: Weights, optimizer: torch.optim.Optimizer, losses: list[float]) -> None:
+def _save(path: Path, weights: Weights, optimizer: torch.optim.Optimizer, notes: dict[str, Any]) -> None:
     tensors = {f"now/{name}": weight.detach() for name, weight in weights.items()}
     tensors |= {
         f"{key}/{name}": value
@@ -144,19 +145,29 @@ def _save(path: Path, weights: Weights, optimizer: torch.optim.Optimizer, losses
         for key, value in optimizer.state[each].items()
     }
     with atomic_file(path) as scratch:
-        save_file(tensors, scratch, {"notes": json.dumps(stamp(_KIND, _VERSION) | {"losses": losses})})
+        save_file(tensors, scratch, {"notes": json.dumps(stamp(_KIND, _VERSION) | notes)})
+
+
+def _notes(path: Path) -> dict[str, Any]:
+    with safe_open(path, "pt") as file:
+        notes = json.loads(file.metadata()["notes"])
+    check_stamp(notes, _KIND, _VERSION, path)
+    return notes
+
+
+def finished_weights(path: Path) -> Weights | None:
+    if not path.exists() or len((notes := _notes(path))["losses"]) < notes["steps"]:
+        return None
+    return {name.removeprefix("now/"): each for name, each in load_file(path).items() if "now/" in name}
 
 
 def _restore(path: Path, weights: Weights, optimizer: torch.optim.Optimizer) -> list[float]:
     if not path.exists():
         return []
-    with safe_open(path, "pt") as file:
-        notes = json.loads(file.metadata()["notes"])
-    check_stamp(notes, _KIND, _VERSION, path)
     for stored_name, value in load_file(path).items():
         key, name = stored_name.split("/")
         if key == "now":
             weights[name].data.copy_(value)
         else:
             optimizer.state[weights[name]][key] = value.to(weights[name].device, copy=True)
-    return notes["losses"]
+    return _notes(path)["losses"]

@@ -10,7 +10,7 @@ from safetensors.torch import save
 
 from encoder.settings import Precision
 from encoder.support.examples import examples_of
-from encoder.support.loop import Schedule, Trainer, Weights, first_weights
+from encoder.support.loop import Schedule, Trainer, Weights, finished_weights, first_weights
 from encoder.support.recipe import Recipe
 from halluspan.console import note, progress
 from halluspan.errors import HalluspanError
@@ -20,8 +20,7 @@ from halluspan.network.tuned import ADAPTER_FILE, Adapter
 from halluspan.pipeline import support_pipeline
 from halluspan.storage import MANIFEST, atomic_folder, check_replaceable, write_manifest
 from halluspan.training.adapter_folder import KIND, VERSION, AdapterFolder
-from halluspan.training.mix import digest_of, rows_of
-from halluspan.training.real_answers import READERS
+from halluspan.training.mix import PUBLIC, digest_of, rows_of
 from halluspan.training.workspace import Workspace
 
 # A small set is read at most this often, whatever the recipe asks.
@@ -71,6 +70,9 @@ def tune(
     trainer, maker = Trainer(adapter, precision), files.pass_maker(pipeline.pass_maker)
     weights = first_weights(adapter, recipe.rank, recipe.seed)
     for number, (stage, rows, checkpoint) in enumerate(plans, 1):
+        if finished := finished_weights(checkpoint):
+            weights = finished
+            continue
         examples = []
         for name, record in progress(rows, "Making passes"):
             doc = pipeline.doc(record)
@@ -84,7 +86,7 @@ def tune(
         weights = trainer.train(weights, examples, schedule, checkpoint)
     # A download holds more of RAGTruth than a copy may, so counts would not say which rows these were.
     learnt = " ".join(
-        sorted({str(record.id) for _, rows, _ in plans for name, record in rows if name in READERS})
+        sorted({str(record.id) for _, rows, _ in plans for name, record in rows if name in PUBLIC})
     )
     history = {"recipe": recipe.model_dump(), "precision": trainer.precision, "rows": taken, "ids": learnt}
     _write(

@@ -18,7 +18,7 @@ _CLAUSE_END = regex.compile(r"[,;] |[，；]")
 _MOST_ITEMS, _MOST_OTHER_LETTERS = 3, 12
 # By the words around it, the best offer must lead by this; by attention, it needs a share and a ratio.
 _NEIGHBOURS, _UNITS, _LEAST_LEAD = 6, 2, 0.35
-_NO_FIT = -0.5
+_NO_FIT, _OTHER_SIDE_OF_A_NAME = -0.5, 0.3
 _LEAST_GAZE, _LEAST_RATIO = 0.15, 1.5
 
 
@@ -28,16 +28,26 @@ class Correction(NamedTuple):
     cell: Cell | None
 
 
-def _surroundings(text: str, place: Range) -> dict[str, float]:
-    """The terms around `place`, the nearer the heavier, and lighter again past each comma."""
-    weights: dict[str, float] = {}
+def _surroundings(text: str, place: Range) -> list[dict[str, float]]:
+    """The terms before and after `place`, the nearer the heavier, and lighter again past each comma."""
     before = [search_terms(clause)[::-1] for clause in _CLAUSE_END.split(text[: place[0]])[::-1]]
+    sides = []
     for side in (before, map(search_terms, _CLAUSE_END.split(text[place[1] :]))):
+        weights: dict[str, float] = {}
         placed = ((term, commas) for commas, clause in enumerate(side) for term in clause)
         for distance, (term, commas) in enumerate(islice(placed, _NEIGHBOURS)):
             weight = (0.3 if len(term) < 4 and term.isascii() else 1) * 0.5**commas / (1 + distance) ** 0.5
             weights[term] = max(weights.get(term, 0), weight)
-    return weights
+        sides.append(weights)
+    return sides
+
+
+def _likeness(around: list[dict[str, float]], near: list[dict[str, float]], other_side: float) -> float:
+    return sum(
+        weight * max(same.get(term, 0), other_side * other.get(term, 0))
+        for side, same, other in zip(around, near, near[::-1], strict=True)
+        for term, weight in side.items()
+    )
 
 
 def _is_plain(fits: list[float], by_attention: bool, wrong: Item) -> bool:
@@ -93,16 +103,18 @@ class Corrector:
 
     def _placed_alike(self, claim: int, text: str, wrong: Item) -> Iterator[tuple[float, Offer]]:
         """Without an encoder: how alike the words around each offer are to those around `wrong`."""
-        around = _surroundings(text, wrong.core)
-        for rank, unit in enumerate(self._doc.selections[claim].units[:_UNITS]):
+        around, units = _surroundings(text, wrong.core), self._doc.selections[claim].units[:_UNITS]
+        held = [set(search_terms(text)) & set(search_terms(self._units[unit].text)) for unit in units]
+        for unit, terms in zip(units, held, strict=True):
             for offer in self._offers(unit):
                 item, key = offer.item, f"{offer.cell.key}: " if offer.cell else ""
                 # Any word has a capital at the start of a sentence.
                 if item.kind == "name" and not (key or item.place[0] or " " in str(item.same)):
                     continue
                 near = _surroundings(key + offer.text, (len(key) + item.core[0], len(key) + item.core[1]))
-                fit = sum(weight * near.get(term, 0) for term, weight in around.items())
-                fit -= 0.5 * rank * (item.kind != "name")
+                # Which side of a verb a name stands on tells its role.
+                fit = _likeness(around, near, _OTHER_SIDE_OF_A_NAME if item.kind == "name" else 1)
+                fit -= 0.5 * (terms != held[0] and item.kind != "name")
                 yield fit + (bool(wrong.dimension) and wrong.dimension == item.dimension), offer
 
     def _offers(self, number: int) -> Iterator[Offer]:

@@ -22,7 +22,10 @@ _GENERATED = {
         ("written", "rewritten", "listings"), ("answers.jsonl", "generated-answers", "autolabel.answers")
     ),
 }
-SETS = (*READERS, "mushroom", *_GENERATED)
+# A copy of RAGTruth may hold few of these, so a recipe can ask for them apart.
+_SUMMARIES = "ragtruth_summaries"
+PUBLIC = (*READERS, _SUMMARIES)
+SETS = (*PUBLIC, "mushroom", *_GENERATED)
 
 
 def source_of(record: Record) -> str:
@@ -48,6 +51,8 @@ def _generated(workspace: Workspace, name: str) -> list[Record]:
 def _all_rows(workspace: Workspace, name: str) -> list[Record]:
     if name in _GENERATED:
         records = _generated(workspace, name)
+    elif name == _SUMMARIES:
+        records = [each for each in _all_rows(workspace, "ragtruth") if each.fields["task"] == "Summary"]
     elif name == "mushroom":
         records = workspace.records("val")
     elif (workspace.data / name).is_dir():

@@ -38,6 +38,8 @@ from halluspan.text.spans import mask_of
 
 # What a rule gives: a citation of the wrong passage, or a value that arithmetic refutes.
 _RULE_PROB = 0.85
+# Contradicted only if a correction is found.
+_UNSURE_OF_TYPE = 0.4
 # Travels with the word table, but is no column of it.
 LOOKS = "looks"
 
@@ -182,7 +184,9 @@ class SupportJudge(Judge):
             probs, score = np.maximum(probs, _RULE_PROB * miscited), max(score, _RULE_PROB)
         decoding = Decoding(scaling.threshold)
         if self.adapter is None:
-            return Judgement(probs, float(score), decoding, warnings=unrelated_warning(doc))
+            has_rival = (columns["values.conflict"] > 0) | (columns["swap.same_kind"] > 0)
+            contradicted = np.where(has_rival, 1.0, _UNSURE_OF_TYPE) * ~miscited
+            return Judgement(probs, float(score), decoding, contradicted, warnings=unrelated_warning(doc))
         contradicted = (
             np.maximum(expit(columns["encoder.contradicted"]), columns["values.conflict"]) * ~miscited
         )

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from halluspan import Detector
+from halluspan.explain.corrections import Corrector
+from halluspan.pipeline import support_pipeline
+from halluspan.records.record import parse_record
+
+BRIDGE = "The Harlow Bridge opened in 1931. It is 420 metres long and was designed by Ines Marlowe."
+
+
+def correction(answer, wrong, evidence):
+    pipeline = support_pipeline()
+    doc = pipeline.doc(parse_record({"answer": answer, "evidence": evidence}, 1))
+    place = answer.index(wrong), answer.index(wrong) + len(wrong)
+    claim = int(np.searchsorted([each.start for each in doc.claims], place[0], "right")) - 1
+    found = Corrector(doc, pipeline.lexicon).correction(claim, place, lambda _: None)
+    return found and found.text
+
+
+@pytest.mark.parametrize(
+    ("answer", "wrong", "evidence", "expected"),
+    [
+        ("The Harlow Bridge opened in 1958.", "1958", BRIDGE, "1931"),
+        ("The bridge is 520 metres long.", "520", BRIDGE, "420"),
+        ("The bridge is 420 feet long.", "420 feet", BRIDGE, "420 metres"),
+        ("The bridge was designed by Ines Carter.", "Carter", BRIDGE, "Marlowe"),
+        ("桥长520米。", "520", "这座桥长420米。", "420"),
+        ("The total is 95 euros.", "95", {"order": "A", "total": "59 euros"}, "59"),
+    ],
+)
+def test_a_correction_is_the_evidences_own_words(answer, wrong, evidence, expected):
+    assert correction(answer, wrong, evidence) == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "wrong", "evidence"),
+    [
+        ("The bridge was painted green by the town's volunteers.", "painted green by the town's", BRIDGE),
+        ("The bridge weighs 900 tonnes.", "900", "The bridge is 420 metres long."),
+        ("Tickets cost 7 euros.", "7", ["Tickets cost 5 euros.", "Tickets cost 9 euros."]),
+    ],
+    ids=["no-value", "other-dimension", "two-readings"],
+)
+def test_there_is_none_where_it_would_be_a_guess(answer, wrong, evidence):
+    assert correction(answer, wrong, evidence) is None
+
+
+@pytest.mark.parametrize("model", ["fast", "full"])
+def test_the_corrected_answer_comes_back_clean(model):
+    detector = Detector.load(model, device="cpu")
+    result = detector.detect("The Harlow Bridge opened in 1958. It is 420 metres long.", evidence=BRIDGE)
+    assert result.corrected == "The Harlow Bridge opened in 1931. It is 420 metres long."
+    assert result.spans[0].type == "contradicted"
+    assert result.spans[0].sources[0].text == "The Harlow Bridge opened in 1931."
+    assert not detector.detect(result.corrected, evidence=BRIDGE).spans
