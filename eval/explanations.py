@@ -66,11 +66,12 @@ def is_right_again(record: Record, result: Result) -> bool:
     right, corrected = record.fields["right"], result.corrected
     if record.fields["change"] != "name":
         return _values(corrected) == _values(right)
-    edits = SequenceMatcher(None, *([t[:4] for t in terms(text)] for text in (right, corrected)), False)
+    stems, new_stems = ([term[:4] for term in terms(text)] for text in (right, corrected))
+    edits = SequenceMatcher(None, stems, new_stems, autojunk=False)
     differs = [
         size for kind, a, b, c, d in edits.get_opcodes() if kind != "equal" for size in [(b - a, d - c)]
     ]
-    has_name = {t[:4] for t in _true_terms(record)} & {t[:4] for t in terms(corrected)}
+    has_name = {t[:4] for t in _true_terms(record)} & set(new_stems)
     return bool(has_name) and len(differs) <= 1 and all(min(size) == 0 for size in differs)
 
 

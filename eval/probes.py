@@ -52,7 +52,7 @@ def inventions(detector: Detector, records: Sequence[Record]) -> str:
             tries += [(own[0], right, random.random(), each) for r in own for each in _inventions(r)[:3]]
     lines = []
     for words in (_SHORT, _LONG):
-        cases = [_planted(record, right, words, *rest) for record, right, *rest in tries[:_TRIES]]
+        cases = [_planted(record, right, words, at, each) for record, right, at, each in tries[:_TRIES]]
         results = results_of(detector, [record for record, _ in cases], "Inventions")
         caught = [
             any(span.start < end and start < span.end for span in result.spans)

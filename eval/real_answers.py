@@ -82,7 +82,7 @@ def worst_errors(records: Sequence[Record], results: Sequence[Result], count: in
         ("False alarm", ~stats.wrong & (stats.marked > 0), -1),
         ("Miss", stats.wrong & (stats.marked == 0), 1),
     ):
-        for at in sorted(np.flatnonzero(own), key=lambda at: sign * stats.scores[at])[:count]:
+        for at in sorted(np.flatnonzero(own).tolist(), key=lambda at: sign * stats.scores[at])[:count]:
             record, result, labels = records[at], results[at], labels_of(records[at])
             places = [span[:2] for span in result.spans] or (
                 runs(labels.hard) if labels else [(0, len(record.answer))]

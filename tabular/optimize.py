@@ -140,7 +140,7 @@ def main(
     }
 
     def model_of(candidate: "Candidate") -> Model:
-        spec, history = stacked and stacked.spec, training | {"kept": candidate.name}
+        spec, history = stacked.spec if stacked else None, training | {"kept": candidate.name}
         annotator = AnnotatorJudge(annotator_pipeline(), history, groups, window, candidate.marker, spec)
         return Model({Role.annotator: annotator} | ({Role.support: support} if support else {}))
 

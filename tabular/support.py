@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ from tabular.studies import Studies
 
 # How many rows of each set to fit on: without an encoder, and with one, whose every row costs a pass.
 _ROWS = {
-    "ragtruth": (1500, 260),
+    "ragtruth": (1500, 140),
     "citecheck": (400, 110),
     "quintd": (300, 50),
     "bump": (300, 0),
@@ -43,6 +44,7 @@ _GENERATED = ("written", "rewritten", "listings", "pairs")
 _FOLDS = 3
 _BATCH = 16
 _DEV_SETS = ("ragtruth", "answers")
+_MOST_LONG_DEV_ROWS = 400
 # Under the 15% that we promise, by about the noise of a dev set.
 _MOST_RIGHT_MARKED = 0.135
 _LEAST_GAIN = 0.002
@@ -188,9 +190,16 @@ def _chosen_on_dev(
     return judge, {"kept": kept, "candidates": aurocs, "dev": figures}
 
 
+def _dev_sets(workspace: Workspace, with_encoder: bool) -> dict[str, list[Record]]:
+    sets = {name: measured_set(workspace, name, "dev") for name in _DEV_SETS}
+    if with_encoder:
+        sets["ragtruth"] = Random(0).sample(sets["ragtruth"], min(len(sets["ragtruth"]), _MOST_LONG_DEV_ROWS))
+    return {name: rows for name, rows in sets.items() if rows}
+
+
 def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Studies) -> SupportJudge | None:
     """None if there is nothing to learn right answers from. No weight is fitted on dev."""
-    pipeline, adapter = support_pipeline(), tuned and tuned.adapter
+    pipeline, adapter = support_pipeline(), tuned.adapter if tuned else None
     sets = {
         name: rows_of(workspace, name, held_out=bool(tuned))[: counts[bool(tuned)]]
         for name, counts in _ROWS.items()
@@ -222,12 +231,10 @@ def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Stud
             scaling = _scaling(
                 cases, [blended(each, case.columns, share) for each, case in zip(unseen, cases, strict=True)]
             )
-            stacked = (trees, words.names) if share < 1 else (None, [])
-            candidates[name] = SupportJudge(pipeline, {}, adapter, *stacked, share, scaling)
+            stacked, columns = (trees, words.names) if share < 1 else (None, [])
+            candidates[name] = SupportJudge(pipeline, {}, adapter, stacked, columns, share, scaling)
     judge, chosen = candidates["trees"], dict[str, Any]()
-    if not workspace.is_sample and (
-        dev := {name: rows for name in _DEV_SETS if (rows := measured_set(workspace, name, "dev"))}
-    ):
+    if not workspace.is_sample and (dev := _dev_sets(workspace, bool(tuned))):
         judge, chosen = _chosen_on_dev(candidates, _cases(dev, tables))
     history = (
         {name: tuned.manifest[name] for name in ("recipe", "precision", "rows", "ids")} if tuned else None

@@ -119,6 +119,8 @@ class Corrector:
 
     def _offers(self, number: int) -> Iterator[Offer]:
         unit = self._units[number]
-        parts = [(cell.text, start, cell) for cell, _, (start, _) in cell_places(unit)]
+        parts: list[tuple[str, int, Cell | None]] = [
+            (cell.text, start, cell) for cell, _, (start, _) in cell_places(unit)
+        ]
         for text, offset, cell in parts or [(unit.text, 0, None)]:
             yield from (Offer(item, text, number, offset, cell) for item in items_of(text, self._lexicon))

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
@@ -67,7 +67,7 @@ class AnnotatorJudge(Judge):
     def load(cls, pipeline: Pipeline, training: dict[str, Any], settings: Any, folder: Path) -> Self:
         trees = load_trees(folder, settings.marker.trees.model_dump())
         encoder = settings.encoder and EncoderSpec(folder, **dict(settings.encoder))
-        marker = Marker(**dict(settings.marker) | {"trees": trees})
+        marker = replace(Marker(**dict(settings.marker)), trees=trees)
         return cls(pipeline, training, settings.groups, settings.window, marker, encoder)
 
     def save(self, folder: Path) -> dict[str, Any]:

@@ -50,7 +50,7 @@ class AnnotatorAndChecker(AnnotatorJudge):
     @classmethod
     def load(cls, pipeline: Pipeline, training: dict[str, Any], settings: Any, folder: Path) -> Self:
         locator = load_trees(folder, settings.checker.locator.model_dump())
-        checker = Checker(**dict(settings.checker) | {"locator": locator})
+        checker = replace(Checker(**dict(settings.checker)), locator=locator)
         return cls(**vars(AnnotatorJudge.load(pipeline, training, settings, folder)), checker=checker)
 
     def save(self, folder: Path) -> dict[str, Any]:

@@ -14,7 +14,7 @@ _CHECKER_OF_VERSION_1 = {"usual_words": 30, "share_power": 1.0, "lesser_doubts":
 
 def upgraded(manifest: dict[str, Any]) -> dict[str, Any]:
     is_first, checker = manifest["version"] == 1, manifest.get("checker", {})
-    settings = {
+    settings: dict[str, Any] = {
         name: manifest[name] for name in ("groups", "window", "encoder", "marker") if name in manifest
     }
     if checker is not None:

@@ -115,7 +115,7 @@ class Graph:
         to_query = (to_query[0] * self.query_scale, to_query[1] * self.query_scale)
         together = self.linear(x, *map(np.concatenate, zip(to_query, to_key, to_value, strict=True)))
         query_table, key_table = self.position_tables(layer)
-        width, mixed = len(to_query[0]), []
+        width, mixed = len(to_query[0]), list[str]()
         # Head by head, so that the scores stay in the CPU's cache.
         for start in range(0, width, self._head_size):
             head = slice(start, start + self._head_size)

@@ -50,7 +50,7 @@ def _split_on(pattern: str, text: str) -> list[str]:
 def _changed(before: str, after: str) -> list[Range]:
     """The words of `after` that differ; for a deletion, the word after it."""
     old, new = (list(re.finditer(r"\w+", text)) for text in (before, after))
-    edits = SequenceMatcher(None, *([word[0].lower() for word in words] for words in (old, new)), False)
+    edits = SequenceMatcher(None, [w[0].lower() for w in old], [w[0].lower() for w in new], autojunk=False)
     changed = [(min(a, len(new) - 1), b) for kind, _, _, a, b in edits.get_opcodes() if kind != "equal"]
     return [(new[first].start(), new[max(stop - 1, first)].end()) for first, stop in changed]
 
@@ -99,7 +99,7 @@ def _d2t(folder: Path) -> Iterator[Fields]:
     def key(row: Fields) -> str:
         return f"{row['dataset']}-{row['example_idx']}-{row['setup_id'].replace('.', '-')}"
 
-    votes = defaultdict(list)
+    votes: dict[str, list[Any]] = defaultdict(list)
     for row in _lines(folder.glob("annotations/model/**/annotations.jsonl")):
         votes[key(row)] += [row["annotations"]] * (row["split"] == "test")
     for row in (

@@ -102,7 +102,7 @@ def word_table(doc: Doc, encoder: Columns) -> Columns:
         # Against evidence in another language every word is missing.
         "answer.same_language": np.full(len(counts), (missing * letters).sum() < 0.8 * letters.sum()),
     }
-    moving = {
+    moving: Columns = {
         name: np.where(counts, columns[name], np.nan)
         for name in ("word.missing", "polarity.clash", "encoder.wrong")
         if name in columns
