@@ -1,13 +1,8 @@
 """How long a small request takes after two of the largest were abandoned: `python -m eval.load`."""
 
 import json
-import re
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from http.client import HTTPConnection
+from contextlib import ExitStack
 from statistics import median
 from typing import Annotated
 
@@ -15,6 +10,7 @@ import typer
 
 from eval.markdown import table
 from eval.odd_inputs import KINDS, text_of
+from eval.server import seconds_for, sent, serving
 from halluspan.console import run
 from halluspan.errors import HalluspanError
 from halluspan.limits import MAX_ANSWER_CHARS, MAX_EVIDENCE_CHARS
@@ -28,37 +24,9 @@ _LARGEST = {
 _MOST_SLOWDOWN = 3
 
 
-@contextmanager
-def _server(model: str) -> Iterator[int]:
-    command = [sys.executable, "-m", "halluspan", "serve", "--model", model, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            said = ""
-            for line in process.stderr or ():
-                said += line
-                if port := re.search(r"http://127\.0\.0\.1:(\d+)", line):
-                    yield int(port[1])
-                    return
-            raise HalluspanError(f"the server did not start: {said}")
-        finally:
-            process.kill()
-
-
-@contextmanager
-def _sent(port: int, body: str) -> Iterator[HTTPConnection]:
-    with closing(HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request("POST", "/v1/detect", body)
-        yield connection
-
-
 def _small_seconds(port: int, pause: float) -> float:
     time.sleep(pause)
-    start = time.perf_counter()
-    with _sent(port, _SMALL) as connection:
-        response = connection.getresponse()
-        if response.status != 200:
-            raise HalluspanError(f"the small request got {response.status}: {response.read().decode()}")
-    return time.perf_counter() - start
+    return seconds_for(port, _SMALL)
 
 
 def _large_body(records: int, answer: int, evidence: int, seed: int) -> str:
@@ -77,14 +45,14 @@ def main(
 ) -> None:
     """Time a real server on this machine, which should be idle. Exits with 1 over three times the usual."""
     lines, too_slow = [], []
-    with _server(model) as port:
+    with serving(model) as port:
         for name, sizes in _LARGEST.items():
             bodies = [_large_body(*sizes, seed) for seed in range(2)]
             # After a pause each, like the one that is measured: a core that has been idle is slower.
             usual = median(_small_seconds(port, gap) for _ in range(9))
             with ExitStack() as clients:
                 for body in bodies:
-                    clients.enter_context(_sent(port, body))
+                    clients.enter_context(sent(port, body))
                 time.sleep(patience)
             after = _small_seconds(port, gap)
             lines.append([name, f"{usual * 1000:.1f}", f"{after * 1000:.1f}", f"{after / usual:.1f}"])

@@ -7,18 +7,22 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
 from eval.int8_peak import share_of_peak
 from eval.markdown import table
 from eval.measure import contest_scores, measured_records
+from eval.server import seconds_for, serving
 from eval.speed_systems import CONTEST_SYSTEMS, SYSTEMS
 from halluspan.console import note, run
 from halluspan.records.labels import parse_labels
@@ -28,12 +32,14 @@ from halluspan.training.measured_sets import measured_set
 from halluspan.training.workspace import DataOption, RunsOption, Workspace
 
 _WORKERS = 4
+_CLIENTS = 4
 
 
 class Section(StrEnum):
     answers = "answers"
     start = "start"
     growth = "growth"
+    server = "server"
     contest = "contest"
 
 
@@ -129,6 +135,21 @@ def _growth(bench: Bench, everything: Sequence[Record], _: int) -> str:
     return table("From 1,000 characters of answer and 5,000 of evidence", header, lines)
 
 
+def _server(_: Bench, everything: Sequence[Record], count: int) -> str:
+    lines = []
+    for model, records in (("full", _spread(everything, count)), ("fast", _spread(everything, 10 * count))):
+        bodies = [
+            json.dumps({"answer": r.answer, "question": r.question, "evidence": r.evidence}) for r in records
+        ]
+        with serving(model) as port, ThreadPoolExecutor(_CLIENTS) as clients:
+            started = time.perf_counter()
+            seconds = list(clients.map(partial(seconds_for, port), bodies))
+            rate = len(bodies) / (time.perf_counter() - started)
+        lines.append([f"`{model}`", len(bodies), f"{rate:.1f}", *np.percentile(seconds, [50, 95]).tolist()])
+    header = ["model", "requests", "a second", "median, s", "95th percentile, s"]
+    return table(f"The server, with {_CLIENTS} clients that never pause", header, lines)
+
+
 def _contest(bench: Bench, everything: Sequence[Record], count: int) -> str:
     lines: list[list[Any]] = []
     for system in CONTEST_SYSTEMS:
@@ -152,7 +173,7 @@ def main(
     workspace = Workspace.open(data, runs)
     contest = measured_records(workspace)
     real = measured_set(workspace, "ragtruth", "dev") or contest
-    makers = dict(zip(Section, (_answers, _start, _growth, _contest), strict=True))
+    makers = dict(zip(Section, (_answers, _start, _growth, _server, _contest), strict=True))
     with TemporaryDirectory() as folder:
         for section in sections or Section:
             given = contest if section is Section.contest else real

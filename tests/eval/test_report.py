@@ -11,6 +11,7 @@ from eval import iou, report
 from eval.report_scores import read_leaderboard
 from halluspan import Detector, HalluspanError, errors
 from halluspan.model.folder import Model, model_folder
+from halluspan.pipeline import Role
 from halluspan.storage import write_jsonl
 from halluspan.training.workspace import Workspace
 
@@ -43,7 +44,8 @@ def workspace(tmp_path_factory):
     (workspace.data / "mushroom/leaderboard.csv").write_text("\n".join(["ranking,lang,team,iou,cor", *lines]))
     epochs = [[{"loss": 1 / n, "dev_loss": 2 / n, "f1": n / 9} for n in range(1, stop)] for stop in (3, 5)]
     model = Model.load(model_folder("fast"))
-    replace(model, training={"encoder": {"epochs": epochs}}).save(workspace.runs / "model")
+    judge = replace(model.judges[Role.annotator], training={"encoder": {"epochs": epochs}})
+    replace(model, judges={**model.judges, Role.annotator: judge}).save(workspace.runs / "model")
     return workspace
 
 

@@ -28,8 +28,10 @@ def test_small_models_learn_in_four_dravidian_languages(arch, rows, write, tmp_p
         assert sum(right) >= 7
         assert f"Confusion matrix: {lang}" in printed
     assert all(name in printed for name in ("macro precision", "macro recall", "macro F1", "accuracy"))
-    files = {"m", "manifest.json", "vocabulary.json", "weights.safetensors"}
-    assert {path.name for path in tmp_path.rglob("*")} == files
+    files = {"manifest.json", "vocabulary.json", "weights.safetensors"}
+    carried = {"detector"} if arch == "grounded" else set()
+    assert {path.name for path in tmp_path.iterdir()} == {"m"}
+    assert {path.name for path in (tmp_path / "m").iterdir()} == files | carried
 
 
 @pytest.mark.parametrize("arch", ["bilstm", "hybrid", "bigru"])
