@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from autolabel.answers.listings import listings
+from autolabel.answers.lookalikes import lookalikes
 from autolabel.answers.templates import fallible_slots, filled
 from halluspan.console import note, run
 from halluspan.storage import stamp, write_jsonl
@@ -21,6 +22,9 @@ Item = dict[str, Any]
 _WRITTEN = Path(__file__).with_name("written")
 # The share of an answer's slots that are wrong in each of its versions. Most of every answer stays right.
 _WRONG_SHARES = (0.0, 0.2, 0.35, 0.2)
+# A lookalike has few slots, so any share makes much of it wrong.
+_LOOKALIKE_SHARES = (0.0, 0.0, 0.2, 0.3, 0.45)
+_LOOKALIKES_PER_LISTING = 2
 
 
 def written(data: Path) -> Iterator[Item]:
@@ -53,7 +57,9 @@ def versions(item: Item, shares: tuple[float, ...]) -> Iterator[Item]:
 def main(
     data: DataOption = None,
     runs: RunsOption = None,
-    count: Annotated[int, typer.Option("--listings", min=0, help="How many listings to generate.")] = 1500,
+    count: Annotated[
+        int, typer.Option("--listings", min=0, help="How many; lookalikes are twice that.")
+    ] = 1500,
     seed: Annotated[int, typer.Option(help="The same seed and data give the same file.")] = 0,
 ) -> None:
     """Write RUNS/answers.jsonl: whole answers for the support judge to learn from."""
@@ -62,6 +68,9 @@ def main(
     for number, item in enumerate(islice(listings(random), count)):
         named = item | {"id": f"listing-{number}", "source": f"listing-{number}", "task": "listings"}
         rows += versions(named, (random.choice(_WRONG_SHARES),))
+    for number, item in enumerate(islice(lookalikes(random), _LOOKALIKES_PER_LISTING * count)):
+        named = item | {"id": f"lookalike-{number}", "source": f"lookalike-{number}", "task": "lookalikes"}
+        rows += versions(named, (random.choice(_LOOKALIKE_SHARES),))
     write_jsonl(workspace.runs / "answers.jsonl", rows)
     note(f"Wrote {len(rows)} answers to {workspace.runs / 'answers.jsonl'}.")
 

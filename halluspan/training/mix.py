@@ -19,7 +19,8 @@ _HELD_OUT_EVERY = 8
 _GENERATED = {
     "pairs": ("synthetic.jsonl", "synthetic-pairs", "autolabel.synthetic"),
     **dict.fromkeys(
-        ("written", "rewritten", "listings"), ("answers.jsonl", "generated-answers", "autolabel.answers")
+        ("written", "rewritten", "listings", "lookalikes"),
+        ("answers.jsonl", "generated-answers", "autolabel.answers"),
     ),
 }
 # A copy of RAGTruth may hold few of these, so a recipe can ask for them apart.
