@@ -48,8 +48,8 @@ _MOST_LONG_DEV_ROWS = 400
 # Under the 15% that we promise, by about the noise of a dev set.
 _MOST_RIGHT_MARKED = 0.135
 _LEAST_GAIN = 0.002
-# Under a quarter, the mark for one wrong name spreads over its whole sentence.
-_WORD_SHARES = (0.25, 0.3, 0.4, 0.5, 0.7, 1.0)
+# Under a quarter, the mark for one wrong name spreads over its sentence, unless an encoder tells its type.
+_WORD_SHARES = {False: (0.25, 0.3, 0.4, 0.5, 0.7, 1.0), True: (0.1, 0.15, 0.25, 0.4, 0.7)}
 _UNTUNED = {"word_share": 0.6, "threshold": 0.5}
 
 
@@ -176,7 +176,7 @@ def _chosen_on_dev(
         (cut for cut, share in zip(thresholds, marked, strict=True) if share <= _MOST_RIGHT_MARKED), 0.9
     )
     tried = []
-    for share in _WORD_SHARES:
+    for share in _WORD_SHARES[judge.has_encoder]:
         scaled = replace(
             judge, scaling=judge.scaling.model_copy(update={"threshold": threshold, "word_share": share})
         )

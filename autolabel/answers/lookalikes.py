@@ -207,7 +207,8 @@ class Lookalikes:
     def rules(self) -> tuple[list[str], str]:
         """The evidence joins conditions by "and" as often as by "or"."""
         goals = self.random.sample(self.words["goals"].split("|"), 2)
-        terms, evidence, answers = self.random.sample(self.words["terms"].split("|"), 4), [], []
+        terms = self.random.sample(self.words["terms"].split("|"), 4)
+        evidence, answers = list[str](), list[str]()
         for goal, pair in zip(goals, (terms[:2], terms[2:]), strict=True):
             right, wrong = self.random.sample(["both", "either"], 2)
             for texts, joint in (

@@ -30,7 +30,7 @@ class Correction(NamedTuple):
 
 def _surroundings(text: str, place: Range) -> list[dict[str, float]]:
     """The terms before and after `place`, the nearer the heavier, and lighter again past each comma."""
-    before = [search_terms(clause)[::-1] for clause in _CLAUSE_END.split(text[: place[0]])[::-1]]
+    before = (search_terms(clause)[::-1] for clause in _CLAUSE_END.split(text[: place[0]])[::-1])
     sides = []
     for side in (before, map(search_terms, _CLAUSE_END.split(text[place[1] :]))):
         weights: dict[str, float] = {}

@@ -54,7 +54,8 @@ class Logistic(Entry):
 
 class Scaling(Entry):
     """From words to claims to the answer's score. A claim's likeliest word takes the claim's probability,
-    and so do those that reach `word_share` of its odds, or of even odds; the others take less."""
+    and so do those that reach `word_share` of its odds, or of even odds; the others take less.
+    The share rises to 1 as the error looks contradicted: that is a word or two, and an invention a clause."""
 
     claim: Logistic
     answer: Logistic
@@ -96,6 +97,14 @@ def _whole_names(probs: np.ndarray, doc: Doc, columns: Columns) -> np.ndarray:
     is_name = columns["shape.capital"] > 0
     goes_on = is_name & np.append(False, is_name[:-1]) & ~opens_sentence(doc.claim_of)
     return np.where(columns["word.missing"], per_sentence(np.maximum, probs, np.cumsum(~goes_on)), probs)
+
+
+def _contradicted_claims(odds: np.ndarray, claim_of: np.ndarray, columns: Columns) -> np.ndarray:
+    """For each word, how likely its claim's error is to be contradicted. Only an encoder can tell."""
+    if "encoder.contradicted" not in columns:
+        return np.zeros(len(odds))
+    weighted = per_sentence(np.add, odds * expit(columns["encoder.contradicted"]), claim_of)
+    return weighted / np.maximum(per_sentence(np.add, odds, claim_of), 1e-9)
 
 
 def tabulator(
@@ -176,8 +185,9 @@ class SupportJudge(Judge):
         # So that an answer that scores high has a mark.
         claims[claims.argmax()] = max(claims.max(), score)
         raw = _whole_names(_bridged(raw * counts, doc.claim_of), doc, columns)
-        odds = np.minimum(raw / np.maximum(1 - raw, 1e-9), 1)
-        enough = scaling.word_share * per_sentence(np.maximum, np.maximum(odds, 1e-9), doc.claim_of)
+        odds = raw / np.maximum(1 - raw, 1e-9)
+        share = scaling.word_share ** (1 - _contradicted_claims(odds * counts, doc.claim_of, columns))
+        enough = share * per_sentence(np.maximum, np.clip(odds, 1e-9, 1), doc.claim_of)
         probs = claims[opens_sentence(doc.claim_of).cumsum() - 1] * np.minimum(odds / enough, 1)
         probs = within_neighbours(probs * columns["word.checked"], columns["shape.punctuation"] > 0)
         if (miscited := mask_of(len(doc.text), wrong_citations(doc))[doc.words[:, 0]]).any():

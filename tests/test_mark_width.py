@@ -1,0 +1,24 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from halluspan.judges.support.features import word_table
+from halluspan.judges.support.judge import LOOKS
+from halluspan.model.folder import Model, model_folder
+from halluspan.pipeline import Role
+from halluspan.records.record import Record
+
+ANSWER = "Guests may swim in the heated pool"
+WRONG = np.array([-0.7, -0.7, -0.7, -0.7, -0.7, 4.0, -0.7])
+
+
+@pytest.mark.parametrize(("contradicted", "marked"), [(6.0, "heated"), (-6.0, ANSWER)])
+def test_a_contradiction_is_marked_narrowly_and_an_invention_widely(contradicted, marked):
+    judge = Model.load(model_folder("full")).judges[Role.support]
+    judge = replace(judge, trees=None, encoder_share=1.0)
+    judge = replace(judge, scaling=judge.scaling.model_copy(update={"word_share": 0.25}))
+    doc = judge.pipeline.doc(Record(0, ANSWER, "", ("The pool is cold.",)))
+    signals = {"wrong": WRONG, "contradicted": np.full(7, contradicted), "aside": np.full(7, -6.0)}
+    judgement = judge.judgement(doc, word_table(doc, signals) | {LOOKS: np.zeros((0, 6))})
+    assert " ".join(np.array(ANSWER.split())[judgement.decoding.marked(judgement.probs)]) == marked
