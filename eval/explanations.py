@@ -51,13 +51,14 @@ def sources(detector: Detector, pairs: Sequence[Record]) -> str:
     lines = []
     for side in ("right", "wrong"):
         records = [replace(record, answer=record.fields[side]) for record, *_ in cases]
-        hits = 0
+        deciding = []
         for (record, at, place), result in zip(cases, results_of(detector, records, "Sources"), strict=True):
             change = record.fields["changed"][0][0]
             claim = next((each for each in result.claims if each.end > change), result.claims[-1])
-            hits += any((each.passage, each.start, each.end) == (at, *place) for each in claim.sources[:1])
-        lines.append([side, len(cases), hits / len(cases)])
-    header = ["answer", "pairs", "first source is the deciding sentence"]
+            deciding.append([(each.passage, each.start, each.end) == (at, *place) for each in claim.sources])
+        shares = [sum(any(each[:count]) for each in deciding) / len(cases) for count in (1, None)]
+        lines.append([side, len(cases), *shares])
+    header = ["answer", "pairs", "the deciding sentence is the first source", "is a source"]
     return table("Sources, among five passages", header, lines)
 
 

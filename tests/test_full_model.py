@@ -61,6 +61,23 @@ def test_irrelevant_passages_change_nothing(full):
     assert full.detect(answer, WHEN, passages).spans == full.detect(answer, WHEN, BRIDGE).spans
 
 
+@pytest.mark.parametrize(
+    ("answer", "evidence"),
+    [
+        (
+            "The next one is on 17 June at 6 pm.",
+            ["The fair is on 28 June.", "The council next meets on 17 June at 6 pm."],
+        ),
+        (
+            "Avgiften är 6 800 kronor.",
+            ["För ett hus är den 24 000 kronor.", "För garage är avgiften 6 800 kronor."],
+        ),
+    ],
+)
+def test_a_right_claims_first_source_is_its_fact_and_not_a_rival(full, answer, evidence):
+    assert full.detect(answer, evidence=evidence).claims[0].sources[0].text == evidence[1]
+
+
 def test_a_backbone_that_cannot_be_had_names_the_fast_model(tmp_path):
     with pytest.raises(HalluspanError, match="--model fast"):
         Detector.load(backbone=tmp_path)

@@ -17,7 +17,7 @@ from halluspan.text.spans import Range, runs
 
 NO_EVIDENCE = "no evidence: the model only knows what looks risky, not what is true"
 EMPTY = "the answer is empty, so nothing was checked"
-_COPY_OF_A_WRONG_WORD = 0.2
+_COPY_OF_A_WRONG_WORD, _COPY_OF_ANY_WORD = 0.2, 3.0
 _LEAST_LEANING, _LEAST_LEANING_IF_CORRECTED = 0.5, 0.25
 _ASKS = ("?", "？", "؟", ":", "：")
 
@@ -70,7 +70,7 @@ class _Explainer:
         self._sources, self._corrector = Sources(doc), Corrector(doc, lexicon)
         self._spans_of: dict[int, list[Span]] = {}
 
-    def _gaze(self, first: int, weights: Sequence[float], copies: float = 1.0) -> Gaze | None:
+    def _gaze(self, first: int, weights: Sequence[float], copies: float) -> Gaze | None:
         looks = self._judgement.looks
         return None if looks is None else Gaze.of(looks, first, np.array(weights), copies)
 
@@ -121,10 +121,11 @@ class _Explainer:
             verdict, sources = self._verdict(at, own), []
             if verdict not in ("unchecked", "not_a_claim"):
                 spans = sorted(self._spans_of.get(at, []), key=lambda span: -span.prob)
-                gaze = self._gaze(own.start, [_telling(word.text, asked) for word in self._words[own]])
+                weights = [_telling(word.text, asked) for word in self._words[own]]
+                gaze = self._gaze(own.start, weights, _COPY_OF_ANY_WORD)
                 sources = [
                     *(each for span in spans for each in span.sources[:1]),
-                    *self._sources.of_claim(at, gaze),
+                    *self._sources.of_claim(at, gaze, whole=True),
                 ]
             prob = max((word.prob for word in self._words[own]), default=0.0)
             claims.append(Claim(start, end, prob, verdict, tuple(dict.fromkeys(sources))))

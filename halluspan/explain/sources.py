@@ -11,7 +11,7 @@ from halluspan.records.passages import addressed
 from halluspan.result import Source
 from halluspan.text.matching import search_terms
 
-_MOST_SOURCES = 3
+_MOST_SOURCES, _CANDIDATES = 3, 5
 _LEAST_NEW_LETTERS = 0.15
 _LEAST_SHARE_OF_BEST = 0.3
 _MOST_CELLS = 4
@@ -42,12 +42,17 @@ class Sources:
             " ".join(self._doc.text[a:b] for a, b in ((start, end), *(title for title, _ in cells)))
         )
 
-    def _deciding(self, claim: int, gaze: Gaze | None) -> list[int]:
+    def _most_looked_at(self, gaze: Gaze, wanted: set[str]) -> list[int]:
+        """Attention also strays to a fact's rival, so the share of `wanted` that a unit holds counts too."""
+        fits = {
+            at: share + _size(wanted & _terms(self._units[at].text)) / (_size(wanted) or 1)
+            for at, share in gaze.units()[:_CANDIDATES]
+        }
+        best = sorted(fits, key=lambda at: -fits[at])[:_MOST_SOURCES]
+        return [at for at in best if fits[at] >= _LEAST_SHARE_OF_BEST * fits[best[0]]]
+
+    def _most_shared(self, claim: int) -> list[int]:
         """The best unit, and those that hold a fair part of the claim that it lacks."""
-        if gaze and (ranked := gaze.units()):
-            return [
-                at for at, share in ranked[:_MOST_SOURCES] if share >= _LEAST_SHARE_OF_BEST * ranked[0][1]
-            ]
         wanted = self._claim_terms(claim)
         least, chosen = _LEAST_NEW_LETTERS * _size(wanted), list[int]()
         for at in self._doc.selections[claim].units:
@@ -57,10 +62,11 @@ class Sources:
                 wanted -= held
         return chosen or list(range(len(self._units) if len(self._units) <= _FEW_UNITS else 0))
 
-    def of_claim(self, claim: int, gaze: Gaze | None) -> tuple[Source, ...]:
-        """Best first: by where the encoder looked, or without one by shared words."""
+    def of_claim(self, claim: int, gaze: Gaze | None, whole: bool = False) -> tuple[Source, ...]:
+        """Best first: by where the encoder looked from a span or the `whole` claim, else by shared words."""
         found: list[Source] = []
-        for at in self._deciding(claim, gaze):
+        looked_at = gaze and self._most_looked_at(gaze, self._claim_terms(claim) if whole else set())
+        for at in looked_at or self._most_shared(claim):
             unit = self._units[at]
             cells = self._cells(claim, at, gaze) if unit.path is not None else []
             found += [self.source(unit, cell) for cell in cells] or [self.source(unit)]
