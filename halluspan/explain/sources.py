@@ -14,6 +14,7 @@ from halluspan.text.matching import search_terms
 _MOST_SOURCES, _CANDIDATES = 3, 5
 _LEAST_NEW_LETTERS = 0.15
 _LEAST_SHARE_OF_BEST = 0.3
+_QUESTION_WEIGHT, _QUESTION_CHARS = 0.5, 1000
 _MOST_CELLS = 4
 # Evidence this short decides a claim even if they share no word, as across languages.
 _FEW_UNITS = 3
@@ -36,20 +37,29 @@ class Sources:
     def _data(self) -> list[object]:
         return list(map(data_of, self._passages))
 
+    @cached_property
+    def _asked(self) -> set[str]:
+        return _terms(self._doc.record.question[-_QUESTION_CHARS:])
+
     def _claim_terms(self, claim: int) -> set[str]:
         start, end, _, _, cells = self._doc.claims[claim]
         return _terms(
             " ".join(self._doc.text[a:b] for a, b in ((start, end), *(title for title, _ in cells)))
         )
 
-    def _most_looked_at(self, gaze: Gaze, wanted: set[str]) -> list[int]:
-        """Attention also strays to a fact's rival, so the share of `wanted` that a unit holds counts too."""
-        fits = {
-            at: share + _size(wanted & _terms(self._units[at].text)) / (_size(wanted) or 1)
-            for at, share in gaze.units()[:_CANDIDATES]
-        }
+    def _share_held(self, at: int, terms: set[str]) -> float:
+        return _size(terms & _terms(self._units[at].text)) / _size(terms) if _size(terms) else 0.0
+
+    def _most_looked_at(self, claim: int, gaze: Gaze, whole: bool) -> list[int]:
+        """From a whole claim, attention also strays to a fact's rival, so shared words count too.
+
+        Of a claim's several facts, the one that answers the question comes first.
+        """
+        wanted, asked = (self._claim_terms(claim), self._asked) if whole else (set(), set())
+        fits = {at: share + self._share_held(at, wanted) for at, share in gaze.units()[:_CANDIDATES]}
         best = sorted(fits, key=lambda at: -fits[at])[:_MOST_SOURCES]
-        return [at for at in best if fits[at] >= _LEAST_SHARE_OF_BEST * fits[best[0]]]
+        kept = [at for at in best if fits[at] >= _LEAST_SHARE_OF_BEST * fits[best[0]]]
+        return sorted(kept, key=lambda at: -fits[at] - _QUESTION_WEIGHT * self._share_held(at, asked))
 
     def _most_shared(self, claim: int) -> list[int]:
         """The best unit, and those that hold a fair part of the claim that it lacks."""
@@ -65,7 +75,7 @@ class Sources:
     def of_claim(self, claim: int, gaze: Gaze | None, whole: bool = False) -> tuple[Source, ...]:
         """Best first: by where the encoder looked from a span or the `whole` claim, else by shared words."""
         found: list[Source] = []
-        looked_at = gaze and self._most_looked_at(gaze, self._claim_terms(claim) if whole else set())
+        looked_at = gaze and self._most_looked_at(claim, gaze, whole)
         for at in looked_at or self._most_shared(claim):
             unit = self._units[at]
             cells = self._cells(claim, at, gaze) if unit.path is not None else []
