@@ -4,6 +4,7 @@ import re
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from ipaddress import ip_address
@@ -18,7 +19,7 @@ from halluspan import HalluspanError, errors
 from halluspan.cli.main import app
 from halluspan.cluster import DetectorWorker, _for_workers, _workers_that_fit
 
-# The real command, with windows of about 500 of the rows below.
+# The real command, with windows of about 400 of the rows below.
 SMALL_WINDOWS = (
     "from halluspan import cluster; from halluspan.cli.main import main; "
     "cluster.WINDOW_BYTES_PER_WORKER = 300_000; main()"
@@ -40,7 +41,7 @@ def test_ray_streams_the_same_rows_though_workers_are_killed(tmp_path, python):
     """One test, because starting Ray is what takes the time."""
     for name in ("encoder.py", "preprocessing.py"):
         (tmp_path / name).write_text("raise SystemExit('the user\\'s own module was imported')")
-    text, output, log = "".join(input_lines(600)), tmp_path / "stdout", tmp_path / "stderr"
+    lines, output, log = list(input_lines(1000)), tmp_path / "stdout", tmp_path / "stderr"
     (tmp_path / "few.jsonl").write_text("".join(input_lines(6)))
     detect = ["detect", "--model", "fast"]
     # Ray would lower its workers' priority, which starves them on a busy machine.
@@ -70,7 +71,7 @@ def test_ray_streams_the_same_rows_though_workers_are_killed(tmp_path, python):
             time.sleep(0.05)
 
     try:
-        driver.stdin.write(text.encode())
+        driver.stdin.write("".join(lines[:600]).encode())
         driver.stdin.flush()
         # The input is still open, so a row now shows streaming.
         wait_until(lambda: output.stat().st_size)
@@ -78,6 +79,9 @@ def test_ray_streams_the_same_rows_though_workers_are_killed(tmp_path, python):
         assert len(killed) == 2
         for worker in killed:
             worker.kill()
+        # They may have just finished their window, and then only the next one needs new workers.
+        feeding = threading.Thread(target=driver.stdin.write, args=["".join(lines[600:]).encode()])
+        feeding.start()
         wait_until(lambda: set(processes("ray::MapWorker")) - set(killed))
 
         assert not processes("dashboard/dashboard.py")
@@ -95,6 +99,7 @@ def test_ray_streams_the_same_rows_though_workers_are_killed(tmp_path, python):
         joined = subprocess.run(
             [*few, "--ray", address, "-o", "few.out"], cwd=tmp_path, env=environment, timeout=400
         )
+        feeding.join()
         driver.stdin.close()
         assert driver.wait(400) == joined.returncode == 1
     finally:
@@ -102,8 +107,8 @@ def test_ray_streams_the_same_rows_though_workers_are_killed(tmp_path, python):
             for process in [*driver.children(recursive=True), driver]:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
-    expected = python("-m", "halluspan", *detect, "-", input=text, code=1, cwd=tmp_path).stdout
-    assert output.read_text() == expected and expected.count("\n") == 600 and expected.count('"error"') == 12
+    expected = python("-m", "halluspan", *detect, "-", input="".join(lines), code=1, cwd=tmp_path).stdout
+    assert output.read_text() == expected and expected.count("\n") == 1000 and expected.count('"error"') == 20
     assert (tmp_path / "few.out").read_text() == "".join(expected.splitlines(True)[:6]).replace(
         "stdin:", "few.jsonl:"
     )

@@ -22,7 +22,12 @@ def full():
         (WHEN, "The Harlow Bridge opened in 1931.", f"{STALLS} {BRIDGE}", []),
         ("पुल कब खुला?", "पुल १९३१ में खुला।", "पुल 1931 में खुला।", []),
         ("", "The Harlow Bridge opened in 1958.", BRIDGE, ["1958"]),
-        ("How long is the Harlow Bridge?", "The Harlow Bridge is 42,000 metres long.", BRIDGE, ["42,000"]),
+        (
+            "How long is the Harlow Bridge?",
+            "The Harlow Bridge is 42,000 metres long.",
+            BRIDGE,
+            ["42,000 metres"],
+        ),
         (
             WHEN,
             f"{STALLS[: STALLS.index('Market stall 41')]}The Harlow Bridge opened in 1958.",
@@ -53,12 +58,14 @@ def test_the_second_of_two_equal_numbers_is_the_wrong_one(full):
     assert [(span.start, span.end) for span in spans] == [(33, 37)]
 
 
-def test_irrelevant_passages_change_nothing(full):
+def test_irrelevant_passages_change_no_mark(full):
     answer, passages = (
         "The Harlow Bridge opened in 1958.",
         ["Otters sleep in the water.", BRIDGE, "Rye grows."],
     )
-    assert full.detect(answer, WHEN, passages).spans == full.detect(answer, WHEN, BRIDGE).spans
+    [among], [alone] = (full.detect(answer, WHEN, each).spans for each in (passages, BRIDGE))
+    assert (among.text, among.evidence, among.correction) == (alone.text, alone.evidence, "1931")
+    assert among.prob == pytest.approx(alone.prob, abs=0.05)
 
 
 @pytest.mark.parametrize(

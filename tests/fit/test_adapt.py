@@ -115,6 +115,6 @@ def test_a_second_run_does_not_repeat_the_encoders_work(judge, tiny_deberta, tmp
     tuned = replace(judge, adapter=adapter, trees=None, columns=[], encoder_share=1.0)
     monkeypatch.setenv("HALLUSPAN_CACHE", str(tmp_path / "cache"))
     first = cases_of(tuned, RememberingRuntime("cpu", tiny_deberta), years(24))
-    monkeypatch.delattr(OnnxClassifier, "logits")
+    monkeypatch.delattr(OnnxClassifier, "read")
     second = cases_of(tuned, RememberingRuntime("cpu", tiny_deberta), years(24))
     assert adapted(tuned, first, 0.1).judge.scaling == adapted(tuned, second, 0.1).judge.scaling

@@ -17,6 +17,7 @@ from halluspan.features.overlap import unrelated_warning
 from halluspan.features.table import as_matrix
 from halluspan.features.windows import Columns, opens_sentence, per_sentence
 from halluspan.judges.support.citations import wrong_citations
+from halluspan.judges.support.exchanges import exchanged_names
 from halluspan.judges.support.features import (
     answer_table,
     claim_table,
@@ -36,7 +37,7 @@ from halluspan.passes.context import ContextPass
 from halluspan.pipeline import Pipeline
 from halluspan.text.spans import mask_of
 
-# What a rule gives: a citation of the wrong passage, or a value that arithmetic refutes.
+# What a rule gives: a citation of the wrong passage, exchanged names, or a value that arithmetic refutes.
 _RULE_PROB = 0.85
 # Contradicted only if a correction is found.
 _UNSURE_OF_TYPE = 0.4
@@ -190,16 +191,18 @@ class SupportJudge(Judge):
         enough = share * per_sentence(np.maximum, np.clip(odds, 1e-9, 1), doc.claim_of)
         probs = claims[opens_sentence(doc.claim_of).cumsum() - 1] * np.minimum(odds / enough, 1)
         probs = within_neighbours(probs * columns["word.checked"], columns["shape.punctuation"] > 0)
-        if (miscited := mask_of(len(doc.text), wrong_citations(doc))[doc.words[:, 0]]).any():
-            probs, score = np.maximum(probs, _RULE_PROB * miscited), max(score, _RULE_PROB)
+        miscited, exchanged = (
+            mask_of(len(doc.text), rule(doc))[doc.words[:, 0]] for rule in (wrong_citations, exchanged_names)
+        )
+        if (ruled := miscited | exchanged).any():
+            probs, score = np.maximum(probs, _RULE_PROB * ruled), max(score, _RULE_PROB)
+        refuted = (columns["values.conflict"] > 0) | exchanged
         decoding = Decoding(scaling.threshold)
         if self.adapter is None:
-            has_rival = (columns["values.conflict"] > 0) | (columns["swap.same_kind"] > 0)
+            has_rival = refuted | (columns["swap.same_kind"] > 0)
             contradicted = np.where(has_rival, 1.0, _UNSURE_OF_TYPE) * ~miscited
             return Judgement(probs, float(score), decoding, contradicted, warnings=unrelated_warning(doc))
-        contradicted = (
-            np.maximum(expit(columns["encoder.contradicted"]), columns["values.conflict"]) * ~miscited
-        )
+        contradicted = np.maximum(expit(columns["encoder.contradicted"]), refuted) * ~miscited
         return Judgement(
             probs, float(score), decoding, contradicted, columns["claim.aside"], looks=columns[LOOKS]
         )
