@@ -1,6 +1,7 @@
 """The evidence's own words for a wrong value or name, where only one reading is plain."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import regex
 from halluspan.doc import Cell, Doc, Unit
 from halluspan.explain.attention import Gaze, cell_places
 from halluspan.explain.items import Item, Offer, in_place_of, items_of
+from halluspan.explain.sources import term_set
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import search_terms
 from halluspan.text.spans import Range, mask_of
@@ -28,6 +30,7 @@ class Correction(NamedTuple):
     cell: Cell | None
 
 
+@lru_cache(maxsize=256)
 def _surroundings(text: str, place: Range) -> list[dict[str, float]]:
     """The terms before and after `place`, the nearer the heavier, and lighter again past each comma."""
     before = (search_terms(clause)[::-1] for clause in _CLAUSE_END.split(text[: place[0]])[::-1])
@@ -104,7 +107,7 @@ class Corrector:
     def _placed_alike(self, claim: int, text: str, wrong: Item) -> Iterator[tuple[float, Offer]]:
         """Without an encoder: how alike the words around each offer are to those around `wrong`."""
         around, units = _surroundings(text, wrong.core), self._doc.selections[claim].units[:_UNITS]
-        held = [set(search_terms(text)) & set(search_terms(self._units[unit].text)) for unit in units]
+        held = [term_set(text) & term_set(self._units[unit].text) for unit in units]
         for unit, terms in zip(units, held, strict=True):
             for offer in self._offers(unit):
                 item, key = offer.item, f"{offer.cell.key}: " if offer.cell else ""

@@ -1,7 +1,7 @@
 """The smallest stretches of the evidence that decide a claim."""
 
 import json
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from operator import getitem
 
 from halluspan.doc import Cell, Doc, Unit
@@ -20,11 +20,13 @@ _MOST_CELLS = 4
 _FEW_UNITS = 3
 
 
-def _terms(text: str) -> set[str]:
-    return set(search_terms(text))
+@lru_cache(maxsize=256)
+def term_set(text: str) -> frozenset[str]:
+    """Cached, since each span of a claim asks for the same units."""
+    return frozenset(search_terms(text))
 
 
-def _size(terms: set[str]) -> int:
+def _size(terms: frozenset[str]) -> int:
     return sum(4 if term[0].isdigit() or term[0] >= "\u0e00" else max(len(term) - 2, 0) for term in terms)
 
 
@@ -38,24 +40,24 @@ class Sources:
         return list(map(data_of, self._passages))
 
     @cached_property
-    def _asked(self) -> set[str]:
-        return _terms(self._doc.record.question[-_QUESTION_CHARS:])
+    def _asked(self) -> frozenset[str]:
+        return term_set(self._doc.record.question[-_QUESTION_CHARS:])
 
-    def _claim_terms(self, claim: int) -> set[str]:
+    def _claim_terms(self, claim: int) -> frozenset[str]:
         start, end, _, _, cells = self._doc.claims[claim]
-        return _terms(
+        return term_set(
             " ".join(self._doc.text[a:b] for a, b in ((start, end), *(title for title, _ in cells)))
         )
 
-    def _share_held(self, at: int, terms: set[str]) -> float:
-        return _size(terms & _terms(self._units[at].text)) / _size(terms) if _size(terms) else 0.0
+    def _share_held(self, at: int, terms: frozenset[str]) -> float:
+        return _size(terms & term_set(self._units[at].text)) / _size(terms) if _size(terms) else 0.0
 
     def _most_looked_at(self, claim: int, gaze: Gaze, whole: bool) -> list[int]:
         """From a whole claim, attention also strays to a fact's rival, so shared words count too.
 
         Of a claim's several facts, the one that answers the question comes first.
         """
-        wanted, asked = (self._claim_terms(claim), self._asked) if whole else (set(), set())
+        wanted, asked = (self._claim_terms(claim), self._asked) if whole else (frozenset(), frozenset())
         fits = {at: share + self._share_held(at, wanted) for at, share in gaze.units()[:_CANDIDATES]}
         best = sorted(fits, key=lambda at: -fits[at])[:_MOST_SOURCES]
         kept = [at for at in best if fits[at] >= _LEAST_SHARE_OF_BEST * fits[best[0]]]
@@ -66,7 +68,7 @@ class Sources:
         wanted = self._claim_terms(claim)
         least, chosen = _LEAST_NEW_LETTERS * _size(wanted), list[int]()
         for at in self._doc.selections[claim].units:
-            held = wanted & _terms(self._units[at].text)
+            held = wanted & term_set(self._units[at].text)
             if not chosen or (len(chosen) < _MOST_SOURCES and _size(held) > least):
                 chosen.append(at)
                 wanted -= held
@@ -83,11 +85,11 @@ class Sources:
         return tuple(dict.fromkeys(found))
 
     def _cells(self, claim: int, at: int, gaze: Gaze | None) -> list[Cell]:
-        unit, wanted = self._units[at], self._claim_terms(claim) or _terms(self._doc.record.question)
+        unit, wanted = self._units[at], self._claim_terms(claim) or self._asked
         sizes = [
             gaze.share(at, key) + gaze.share(at, value)
             if gaze
-            else _size(wanted & _terms(f"{cell.key} {cell.text}"))
+            else _size(wanted & term_set(f"{cell.key} {cell.text}"))
             for cell, key, value in cell_places(unit)
         ]
         best = sorted(range(len(sizes)), key=lambda cell: -sizes[cell])[:_MOST_CELLS]
