@@ -33,7 +33,7 @@ def _line(name: str, stats: AnswerStats) -> list[str]:
 
 
 def _parts(records: Sequence[Record]) -> Iterator[tuple[str, np.ndarray]]:
-    for field in ("task", "kind"):
+    for field in ("task", "kind", "change"):
         values = np.array([record.fields.get(field, "") for record in records])
         if len(names := np.unique(values)) > 1:
             yield from ((name, values == name) for name in names)
