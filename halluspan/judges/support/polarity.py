@@ -15,7 +15,7 @@ from halluspan.text.spans import mask_of, pool
 _STATES = (YES, NO, UNKNOWN)
 _NEGATION = regex.compile(
     r"(?i)\b(?:no|not|never|without|nor|neither|cannot|lacks?|unavailable|nicht|kein\w*|ohne|ne|pas|sans|sin"
-    r"|non|senza|não|sem|inte|ingen|utan|ei|ilman|niet|geen|nie|не|нет|без|لا|ليس|لم|नहीं)\b|\w+n['’]t\b"
+    r"|non|senza|não|sem|inte|ingen|utan|ei|ilman|niet|geen|nie|не|нет|без|لا|ليس|لم|नहीं)\b|\b\w+n['’]t\b"
     r"|[不没无未]|ない|ません"
 )
 _SILENCE = regex.compile(r"(?i)\b(?:unknown|unclear|information|specif\w+|mention\w*|listed|whether)\b")
