@@ -1,5 +1,6 @@
 """How the time for odd text grows with its length, up to the limits: `python -m eval.odd_inputs`."""
 
+import gc
 import random
 import time
 from collections.abc import Callable
@@ -60,6 +61,9 @@ def _seconds(detector: Detector, piece: Piece, share: float) -> float:
     while len(times) < _TRIES and sum(times) < _SECONDS_OF_TRIES:
         answer = text_of(piece, round(MAX_ANSWER_CHARS * share), next(seeds))
         evidence = text_of(piece, round(MAX_EVIDENCE_CHARS * share), next(seeds))
+        # Otherwise the collector walks what earlier texts left in the caches, at this one's cost.
+        gc.collect()
+        gc.freeze()
         start = time.process_time()
         detector.detect(answer, evidence=evidence)
         times.append(time.process_time() - start)
