@@ -4,7 +4,7 @@ import gc
 import random
 import time
 from collections.abc import Callable
-from itertools import count
+from statistics import mean
 from typing import Annotated
 
 import typer
@@ -15,8 +15,7 @@ from halluspan.console import note, run
 from halluspan.limits import MAX_ANSWER_CHARS, MAX_EVIDENCE_CHARS
 
 _MOST_GROWTH = 15
-_TRIES = 3
-_SECONDS_OF_TRIES = 2
+_TRIES_A_SIDE = 3
 
 Piece = Callable[[random.Random], str]
 
@@ -54,20 +53,24 @@ def text_of(piece: Piece, length: int, seed: int) -> str:
     return "".join(pieces)[: length - 2] + " 1"
 
 
-def _seconds(detector: Detector, piece: Piece, share: float) -> float:
-    """The least CPU time of a few tries, each on other text where the kind allows, so no cache helps."""
-    times: list[float] = []
-    seeds = count(round(share * 1e9))
-    while len(times) < _TRIES and sum(times) < _SECONDS_OF_TRIES:
-        answer = text_of(piece, round(MAX_ANSWER_CHARS * share), next(seeds))
-        evidence = text_of(piece, round(MAX_EVIDENCE_CHARS * share), next(seeds))
-        # Otherwise the collector walks what earlier texts left in the caches, at this one's cost.
-        gc.collect()
-        gc.freeze()
-        start = time.process_time()
-        detector.detect(answer, evidence=evidence)
-        times.append(time.process_time() - start)
-    return min(times)
+def _seconds(detector: Detector, piece: Piece, share: float, seed: int) -> float:
+    """CPU time. Each seed gives other text where the kind allows, so no cache helps."""
+    answer = text_of(piece, round(MAX_ANSWER_CHARS * share), 2 * seed)
+    evidence = text_of(piece, round(MAX_EVIDENCE_CHARS * share), 2 * seed + 1)
+    # Otherwise the collector walks what earlier texts left in the caches, at this one's cost.
+    gc.collect()
+    gc.freeze()
+    start = time.process_time()
+    detector.detect(answer, evidence=evidence)
+    return time.process_time() - start
+
+
+def _small_and_large(detector: Detector, piece: Piece, share: float) -> tuple[float, float]:
+    """The small tries stand on both sides of the large one, since a shared machine's speed drifts."""
+    shares = [share / 10] * _TRIES_A_SIDE + [share] + [share / 10] * _TRIES_A_SIDE
+    times = [_seconds(detector, piece, each, seed) for seed, each in enumerate(shares)]
+    large = times.pop(_TRIES_A_SIDE)
+    return mean(times), large
 
 
 def main(
@@ -84,7 +87,7 @@ def main(
     detector.detect("It opened in 1958.", evidence="It opened in 1931.")
     lines, too_steep = [], []
     for name in kind or KINDS:
-        small, large = (_seconds(detector, KINDS[name], each) for each in (share / 10, share))
+        small, large = _small_and_large(detector, KINDS[name], share)
         note(f"{name}: {small:.3f} s, then {large:.3f} s")
         lines.append([name, f"{small:.3f}", f"{large:.3f}", f"{large / small:.1f}"])
         too_steep += [name] * (large > _MOST_GROWTH * small)
