@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import cache
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
@@ -10,10 +11,12 @@ from typing import Annotated, Any
 
 import typer
 
+from autolabel.answers.altered import altered
 from autolabel.answers.listings import listings
 from autolabel.answers.lookalikes import lookalikes
 from autolabel.answers.templates import fallible_slots, filled
 from halluspan.console import note, run
+from halluspan.records.record import Record
 from halluspan.storage import stamp, write_jsonl
 from halluspan.training.real_answers import real_answers
 from halluspan.training.workspace import DataOption, RunsOption, Workspace
@@ -21,22 +24,28 @@ from halluspan.training.workspace import DataOption, RunsOption, Workspace
 Item = dict[str, Any]
 _WRITTEN = Path(__file__).with_name("written")
 # The share of an answer's slots that are wrong in each of its versions. Most of every answer stays right.
-_WRONG_SHARES = (0.0, 0.2, 0.35, 0.2)
+_WRONG_SHARES = (0.0, 0.1, 0.3, 0.1, 0.0, 0.2)
 # A lookalike has few slots, so any share makes much of it wrong.
 _LOOKALIKE_SHARES = (0.0, 0.0, 0.2, 0.3, 0.45)
 _LOOKALIKES_PER_LISTING = 2
 
 
+@cache
+def _public_answers(data: Path) -> list[Record]:
+    present = (name for name in ("ragtruth", "bump", "summedits") if (data / name).is_dir())
+    return [record for name in present for record in real_answers(data, name)]
+
+
 def written(data: Path) -> Iterator[Item]:
     """An answer on a public source holds only its name, and is left out where the set is missing."""
-    present = (name for name in ("ragtruth", "bump") if (data / name).is_dir())
-    public = {record.fields["source"]: record for name in present for record in real_answers(data, name)}
+    public = {record.fields["source"]: record for record in _public_answers(data)}
     for path in sorted(_WRITTEN.glob("*.jsonl")):
         with path.open(encoding="utf-8") as file:
             for number, item in enumerate(map(json.loads, file), 1):
                 name = f"{path.stem}-{number}"
                 if "source" not in item:
-                    yield item | {"id": name, "source": name, "task": "written"}
+                    source = sha256(repr(item["evidence"]).encode()).hexdigest()[:12]
+                    yield item | {"id": name, "source": source, "task": "written"}
                 elif record := public.get(item["source"]):
                     given = {"question": record.question, "evidence": record.fields["evidence"]}
                     yield item | given | {"id": name, "task": "rewritten"}
@@ -71,6 +80,8 @@ def main(
     for number, item in enumerate(islice(lookalikes(random), _LOOKALIKES_PER_LISTING * count)):
         named = item | {"id": f"lookalike-{number}", "source": f"lookalike-{number}", "task": "lookalikes"}
         rows += versions(named, (random.choice(_LOOKALIKE_SHARES),))
+    changed = altered(_public_answers(workspace.data), Random(seed))
+    rows += [stamp("generated-answers", 1) | item for item in changed]
     write_jsonl(workspace.runs / "answers.jsonl", rows)
     note(f"Wrote {len(rows)} answers to {workspace.runs / 'answers.jsonl'}.")
 

@@ -1,5 +1,6 @@
-"""A labelled record as passes with a target for each token, and the loss on one."""
+"""A labelled record as passes with a target for each token, and the loss on them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,18 +49,34 @@ def examples_of(doc: Doc, passes: list[ContextPass]) -> list[Example]:
     return examples
 
 
-def loss_of(example: Example, logits: torch.Tensor) -> torch.Tensor:
+def _weights(targets: np.ndarray) -> np.ndarray:
     """A long answer teaches more than a short one, but not in proportion."""
-    logits = logits[torch.from_numpy(example.read.own).to(logits.device)]
-    targets = torch.from_numpy(example.targets).to(logits.device)
-    known = ~targets.isnan()
-    each = cross_entropy(logits, targets.nan_to_num(), reduction="none") * known
-    size = (len(targets) * _USUAL_TOKENS) ** 0.5
-    loss = (each[:, 0].sum() + _ASIDE_WEIGHT * each[:, 2].sum()) / size
-    loss += _TYPE_WEIGHT * each[:, 1].sum() / known[:, 1].sum().clamp(min=1)
+    known, size = ~np.isnan(targets), (len(targets) * _USUAL_TOKENS) ** 0.5
+    return known * [1 / size, _TYPE_WEIGHT / max(known[:, 1].sum(), 1), _ASIDE_WEIGHT / size]
+
+
+def loss_of(examples: Sequence[Example], logits: torch.Tensor) -> torch.Tensor:
+    """The sum over `examples`. `logits` are for the tokens from `first` of each in turn."""
+
+    def tensor(values: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(values).to(logits.device)
+
+    logits = logits[tensor(np.flatnonzero(np.concatenate([each.read.own for each in examples])))]
+    targets = np.concatenate([each.targets for each in examples])
+    weights = np.concatenate([_weights(each.targets) for each in examples]).astype(np.float32)
+    loss = cross_entropy(logits, tensor(np.nan_to_num(targets)), tensor(weights), reduction="sum")
+    starts = np.cumsum([0, *(len(each.targets) for each in examples)])
+    groups = [group + start for each, start in zip(examples, starts, strict=False) for group in each.groups]
+    if not groups:
+        return loss
+    members = np.full((len(groups), max(map(len, groups))), -1)
+    for row, group in zip(members, groups, strict=True):
+        row[: len(group)] = group
+    grouped = logits[:, 0].gather(0, tensor(members.ravel() % len(targets))).view(members.shape)
     # A soft maximum, which lets the gradient find a claim's wrong word before that word leads.
-    peaks = torch.stack(
-        [(logits[group, 0].mul(2).softmax(0).detach() * logits[group, 0]).sum() for group in example.groups]
+    shares = grouped.detach().mul(2).masked_fill(tensor(members < 0), -torch.inf).softmax(1)
+    wanted = (np.nan_to_num(targets[members, 0], nan=1.0) * (members >= 0)).max(1)
+    counts = np.array([len(each.groups) for each in examples for _ in each.groups], np.float32)
+    return loss + cross_entropy(
+        (shares * grouped).sum(1), tensor(wanted), tensor(_CLAIM_WEIGHT / counts**0.5), reduction="sum"
     )
-    wanted = torch.stack([targets[group, 0].nan_to_num(1.0).max() for group in example.groups])
-    return loss + _CLAIM_WEIGHT * cross_entropy(peaks, wanted, reduction="sum") / len(peaks) ** 0.5

@@ -14,20 +14,21 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from encoder.settings import Precision
+from encoder.support.batched import BatchedNetwork
 from encoder.support.examples import Example, loss_of
 from encoder.support.int8 import int8_linears
 from halluspan.console import note
 from halluspan.errors import HalluspanError
 from halluspan.network.session import thread_count
 from halluspan.network.tuned import OUTPUTS, Adapter
-from halluspan.network.tuned_torch import DENSE, PROJECTIONS, Network
-from halluspan.passes.context import HINTS
+from halluspan.network.tuned_torch import DENSE, PROJECTIONS
+from halluspan.passes.context import HINTS, ContextPass
 from halluspan.storage import atomic_file, check_stamp, stamp
 
 Weights = dict[str, torch.Tensor]
 _KIND, _VERSION = "adapter-checkpoint", 1
 _HIDDEN = 128
-_STEPS_PER_CHECKPOINT = 20
+_STEPS_PER_CHECKPOINT = {"cpu": 20, "cuda": 200}
 _FP16_LOSS_SCALE = 256.0
 # What starts from nothing must move faster than what the rate is for.
 _RATE_FACTORS = {"up": 3.0, "hints": 6.0, "out": 4.0, "bias": 4.0}
@@ -69,36 +70,49 @@ def first_weights(adapter: Adapter, rank: int, seed: int) -> Weights:
 
 
 class Trainer:
-    """On a CPU each core takes a pass of its own, which wastes less than sharing one pass among them."""
+    """A GPU takes a step's passes together. On a CPU each core takes one, which wastes least."""
 
     def __init__(self, adapter: Adapter, precision: Precision) -> None:
         self._device = device = "cuda" if torch.cuda.is_available() else "cpu"
         self.precision = precision.value if precision is not Precision.auto else _best_precision(device)
-        self._network = Network(adapter, device, int8_linears(adapter) if self.precision == "int8" else None)
+        linears = int8_linears(adapter) if self.precision == "int8" else None
+        self._network = BatchedNetwork(adapter, device, linears)
         self._threads = thread_count() if device == "cpu" else 1
 
-    def _gradients(self, example: Example, weights: Weights) -> tuple[float, Sequence[torch.Tensor]]:
+    def logits(self, passes: Sequence[ContextPass], weights: Weights) -> torch.Tensor:
+        """For the tokens from `first` of each pass in turn."""
         half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.precision)
+        own = {name: each.to(self._device) for name, each in weights.items()}
         with torch.autocast(self._device, half, enabled=half is not None):
-            logits = self._network.logits(example.read, weights)
-        loss, scale = loss_of(example, logits), _FP16_LOSS_SCALE if self.precision == "fp16" else 1.0
-        return loss.item(), [
-            each / scale for each in torch.autograd.grad(loss * scale, list(weights.values()))
-        ]
+            if self._device == "cuda":
+                return self._network.all_logits(passes, own)
+            return torch.cat([self._network.logits(read, own) for read in passes])
+
+    def _gradients(
+        self, examples: Sequence[Example], weights: Weights
+    ) -> tuple[torch.Tensor, Sequence[torch.Tensor]]:
+        loss = loss_of(examples, self.logits([each.read for each in examples], weights))
+        return loss.detach(), torch.autograd.grad(loss * self._scale, list(weights.values()))
+
+    @property
+    def _scale(self) -> float:
+        return _FP16_LOSS_SCALE if self.precision == "fp16" else 1.0
 
     def train(
         self, start: Weights, examples: Sequence[Example], schedule: Schedule, checkpoint: Path
     ) -> Weights:
         weights = {name: each.to(self._device, copy=True).requires_grad_() for name, each in start.items()}
+        factors = {name: _RATE_FACTORS.get(name.rpartition(".")[2], 1.0) for name in weights}
         groups = [
-            {"params": [each], "factor": _RATE_FACTORS.get(name.rpartition(".")[2], 1.0)}
-            for name, each in weights.items()
+            {"params": [each for name, each in weights.items() if factors[name] == factor], "factor": factor}
+            for factor in sorted(set(factors.values()))
         ]
         optimizer = torch.optim.AdamW(
             groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True
         )
         losses = _restore(checkpoint, weights, optimizer)
         size, steps = schedule.passes_per_step, math.ceil(len(examples) / schedule.passes_per_step)
+        every = _STEPS_PER_CHECKPOINT[self._device]
         _use_one_core()
         with ThreadPoolExecutor(self._threads, initializer=_use_one_core) as pool:
             for step in range(len(losses), steps):
@@ -106,11 +120,14 @@ class Trainer:
                 batch = sorted(
                     examples[step * size : (step + 1) * size], key=lambda each: -len(each.read.ids)
                 )
+                shares = [batch] if self._device == "cuda" else [[each] for each in batch]
                 values, gradients = zip(
-                    *pool.map(lambda each: self._gradients(each, weights), batch), strict=True
+                    *pool.map(lambda each: self._gradients(each, weights), shares), strict=True
                 )
-                for weight, parts in zip(weights.values(), zip(*gradients, strict=True), strict=True):
-                    weight.grad = sum(parts) / size
+                for weight, (first, *others) in zip(
+                    weights.values(), zip(*gradients, strict=True), strict=True
+                ):
+                    weight.grad = sum(others, first) / (size * self._scale)
                 if not torch.nn.utils.clip_grad_norm_(weights.values(), 1.0).isfinite():
                     raise HalluspanError(
                         f"the loss or its gradient is not finite at step {step + 1}; try --precision fp32"
@@ -118,10 +135,10 @@ class Trainer:
                 for group in optimizer.param_groups:
                     group["lr"] = schedule.rate * group["factor"] * schedule.factor(step, steps)
                 optimizer.step()
-                losses.append(float(np.mean(values)))
-                if len(losses) % _STEPS_PER_CHECKPOINT == 0 or len(losses) == steps:
+                losses.append(float(sum(values)) / len(batch))
+                if len(losses) % every == 0 or len(losses) == steps:
                     _save(checkpoint, weights, optimizer, {"losses": losses, "steps": steps})
-                    note(f"step {len(losses)}/{steps}: loss {np.mean(losses[-_STEPS_PER_CHECKPOINT:]):.3f}")
+                    note(f"step {len(losses)}/{steps}: loss {np.mean(losses[-every:]):.3f}")
         return {name: each.detach().cpu() for name, each in weights.items()}
 
 

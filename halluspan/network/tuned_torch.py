@@ -114,9 +114,10 @@ class Network:
             [inner] = self._linear(x, own, f"{name}.{DENSE[1]}")
             [update] = self._linear(functional.gelu(inner), own, f"{name}.{DENSE[2]}")
             x = self._norms[f"{name}.output"](x + update)
-        hidden = torch.addmm(
-            functional.embedding(hints[read.first :], own["head.hints"]), x, own["head.hidden"].T
-        )
+        return self._head(x, hints[read.first :], own)
+
+    def _head(self, x: torch.Tensor, hints: torch.Tensor, own: Tensors) -> torch.Tensor:
+        hidden = torch.addmm(functional.embedding(hints, own["head.hints"]), x, own["head.hidden"].T)
         return functional.linear(hidden.relu(), own["head.out"], own["head.bias"]).float()
 
 

@@ -7,6 +7,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from encoder.support.batched import BatchedNetwork
 from encoder.support.loop import first_weights
 from halluspan.network.backbone import BackboneFiles
 from halluspan.network.prepared import cache_folder
@@ -114,3 +115,13 @@ def test_a_cache_that_cannot_be_written_only_costs_time(files, adapter, capsys):
     cache_folder().touch()
     np.testing.assert_array_equal(logits(OnnxClassifier(adapter), passes_of(files)), expected)
     assert "HALLUSPAN_CACHE" in capsys.readouterr().err
+
+
+def test_many_passes_at_once_give_the_logits_and_gradients_of_one_at_a_time(files, adapter):
+    network = BatchedNetwork(adapter, "cpu")
+    passes = [read for times in (9, 1, 30, 2, 14, 1) for read in passes_of(files, "It is in Paris. " * times)]
+    own = {name: torch.from_numpy(each).requires_grad_() for name, each in adapter.weights().items()}
+    results = network.all_logits(passes, own), torch.cat([network.logits(read, own) for read in passes])
+    torch.testing.assert_close(*results, atol=1e-3, rtol=1e-3)
+    gradients = (torch.autograd.grad(each.square().mean(), list(own.values())) for each in results)
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-2)
