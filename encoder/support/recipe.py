@@ -24,7 +24,10 @@ class Stage(BaseModel):
 
 
 class Recipe(BaseModel):
-    """`evidence_tokens` shortens the evidence of sets where a short answer has a long source."""
+    """`evidence_tokens` shortens the evidence of sets where a short answer has a long source.
+
+    A small set is read at most `most_epochs` times, whatever the stages ask.
+    """
 
     model_config = ConfigDict(extra="forbid")
 
@@ -35,6 +38,7 @@ class Recipe(BaseModel):
     warmup_steps: int = Field(ge=0)
     weight_decay: float = Field(ge=0)
     seed: int = 0
+    most_epochs: int = Field(2, gt=0)
     source_heads: list[tuple[int, int]] = []
     evidence_tokens: dict[SetName, int] = {}
     stages: list[Stage] = Field(min_length=1)

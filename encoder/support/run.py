@@ -23,9 +23,6 @@ from halluspan.training.adapter_folder import KIND, VERSION, AdapterFolder
 from halluspan.training.mix import PUBLIC, digest_of, rows_of
 from halluspan.training.workspace import Workspace
 
-# A small set is read at most this often, whatever the recipe asks.
-_MOST_EPOCHS = 2
-
 
 def _adapter(files: BackboneFiles, recipe: Recipe, folder: Path) -> Adapter:
     if not is_supported(files.config):
@@ -57,7 +54,7 @@ def tune(
         for name, count in stage.rows.items():
             usable = rows_of(workspace, name, held_out=False)
             chosen = list(
-                islice(cycle(usable), taken[name], min(taken[name] + count, _MOST_EPOCHS * len(usable)))
+                islice(cycle(usable), taken[name], min(taken[name] + count, recipe.most_epochs * len(usable)))
             )
             rows += [(name, record) for record in chosen]
             taken[name] += len(chosen)

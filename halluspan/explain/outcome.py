@@ -1,6 +1,6 @@
 """A judgement as the result that a user gets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -70,9 +70,9 @@ class _Explainer:
         self._sources, self._corrector = Sources(doc), Corrector(doc, lexicon)
         self._spans_of: dict[int, list[Span]] = {}
 
-    def _gaze(self, first: int, weights: Sequence[float], copies: float) -> Gaze | None:
+    def _gaze(self, first: int, weights: Iterable[float], copies: float) -> Gaze | None:
         looks = self._judgement.looks
-        return None if looks is None else Gaze.of(looks, first, np.array(weights), copies)
+        return None if looks is None else Gaze.of(looks, first, np.fromiter(weights, float), copies)
 
     def _gaze_on_wrong(self, place: Range) -> Gaze | None:
         """A wrong name often stands elsewhere in the evidence, and that is not what decides."""
@@ -121,7 +121,7 @@ class _Explainer:
             verdict, sources = self._verdict(at, own), []
             if verdict not in ("unchecked", "not_a_claim"):
                 spans = sorted(self._spans_of.get(at, []), key=lambda span: -span.prob)
-                weights = [_telling(word.text, asked) for word in self._words[own]]
+                weights = (_telling(word.text, asked) for word in self._words[own])
                 gaze = self._gaze(own.start, weights, _COPY_OF_ANY_WORD)
                 sources = [
                     *(each for span in spans for each in span.sources[:1]),

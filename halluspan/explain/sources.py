@@ -34,6 +34,7 @@ class Sources:
     def __init__(self, doc: Doc) -> None:
         self._doc, self._passages = doc, addressed(doc.record.evidence)
         self._units = doc.evidence.units if doc.evidence else []
+        self._shared: dict[int, list[int]] = {}
 
     @cached_property
     def _data(self) -> list[object]:
@@ -78,7 +79,9 @@ class Sources:
         """Best first: by where the encoder looked from a span or the `whole` claim, else by shared words."""
         found: list[Source] = []
         looked_at = gaze and self._most_looked_at(claim, gaze, whole)
-        for at in looked_at or self._most_shared(claim):
+        if not looked_at and claim not in self._shared:
+            self._shared[claim] = self._most_shared(claim)
+        for at in looked_at or self._shared[claim]:
             unit = self._units[at]
             cells = self._cells(claim, at, gaze) if unit.path is not None else []
             found += [self.source(unit, cell) for cell in cells] or [self.source(unit)]
