@@ -22,9 +22,11 @@ from halluspan.training.real_answers import real_answers
 from halluspan.training.workspace import DataOption, RunsOption, Workspace
 
 Item = dict[str, Any]
-_WRITTEN = Path(__file__).with_name("written")
+# By folder, the sets of its answers that bring their evidence, and of those on a public source.
+_SETS = {"written": ("written", "rewritten"), "subtle": ("subtle", "subtle_public")}
 # The share of an answer's slots that are wrong in each of its versions. Most of every answer stays right.
-_WRONG_SHARES = (0.0, 0.1, 0.3, 0.1, 0.0, 0.2)
+_WRONG_SHARES = (0.0, 0.2, 0.35, 0.2)
+_SUBTLE_SHARES = (0.0, 0.1, 0.3, 0.1, 0.0, 0.2)
 # A lookalike has few slots, so any share makes much of it wrong.
 _LOOKALIKE_SHARES = (0.0, 0.0, 0.2, 0.3, 0.45)
 _LOOKALIKES_PER_LISTING = 2
@@ -36,19 +38,21 @@ def _public_answers(data: Path) -> list[Record]:
     return [record for name in present for record in real_answers(data, name)]
 
 
-def written(data: Path) -> Iterator[Item]:
+def written(data: Path, folder: str = "written") -> Iterator[Item]:
     """An answer on a public source holds only its name, and is left out where the set is missing."""
     public = {record.fields["source"]: record for record in _public_answers(data)}
-    for path in sorted(_WRITTEN.glob("*.jsonl")):
+    own_set, public_set = _SETS[folder]
+    for path in sorted(Path(__file__).with_name(folder).glob("*.jsonl")):
         with path.open(encoding="utf-8") as file:
             for number, item in enumerate(map(json.loads, file), 1):
                 name = f"{path.stem}-{number}"
                 if "source" not in item:
-                    source = sha256(repr(item["evidence"]).encode()).hexdigest()[:12]
-                    yield item | {"id": name, "source": source, "task": "written"}
+                    # Several subtle answers may share their evidence, and must be held out together.
+                    source = name if folder == "written" else repr(item["evidence"])[:200]
+                    yield item | {"id": name, "source": source, "task": own_set}
                 elif record := public.get(item["source"]):
                     given = {"question": record.question, "evidence": record.fields["evidence"]}
-                    yield item | given | {"id": name, "task": "rewritten"}
+                    yield item | given | {"id": name, "task": public_set}
 
 
 def versions(item: Item, shares: tuple[float, ...]) -> Iterator[Item]:
@@ -80,6 +84,7 @@ def main(
     for number, item in enumerate(islice(lookalikes(random), _LOOKALIKES_PER_LISTING * count)):
         named = item | {"id": f"lookalike-{number}", "source": f"lookalike-{number}", "task": "lookalikes"}
         rows += versions(named, (random.choice(_LOOKALIKE_SHARES),))
+    rows += [row for item in written(workspace.data, "subtle") for row in versions(item, _SUBTLE_SHARES)]
     changed = altered(_public_answers(workspace.data), Random(seed))
     rows += [stamp("generated-answers", 1) | item for item in changed]
     write_jsonl(workspace.runs / "answers.jsonl", rows)

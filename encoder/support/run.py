@@ -46,7 +46,12 @@ def tune(
     adapter, pipeline = _adapter(files, recipe, output), support_pipeline()
     described = adapter.entry()
     trained = {name: value for name, value in described.items() if name != "source_heads"}
-    fixed = trained, recipe.model_dump(exclude={"stages", "source_heads"}), pipeline.versions, precision
+    fixed = (
+        trained,
+        recipe.model_dump(exclude={"stages", "source_heads", "most_epochs"}),
+        pipeline.versions,
+        precision,
+    )
     taken: Counter[str] = Counter()
     plans, stamp = [], ""
     for stage in recipe.stages:

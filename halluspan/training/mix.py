@@ -19,7 +19,7 @@ _HELD_OUT_EVERY = 8
 _GENERATED = {
     "pairs": ("synthetic.jsonl", "synthetic-pairs", "autolabel.synthetic"),
     **dict.fromkeys(
-        ("written", "rewritten", "listings", "lookalikes", "exchanged", "planted"),
+        ("written", "rewritten", "listings", "lookalikes", "subtle", "subtle_public", "exchanged", "planted"),
         ("answers.jsonl", "generated-answers", "autolabel.answers"),
     ),
 }
