@@ -90,7 +90,7 @@ def _planted(record: Record, inventions: Sequence[str], random: Random) -> Item 
 
 
 def altered(records: Sequence[Record], random: Random) -> Iterator[Item]:
-    inventions = defaultdict(list)
+    inventions: dict[str, list[str]] = defaultdict(list)
     for record in records:
         inventions[record.fields["source"]] += _inventions(record)
     for record in (record for record in records if not is_wrong(record)):
