@@ -7,7 +7,7 @@ from halluspan.console import note
 def prepare(model: options.ModelOption = "full", backbone: options.BackboneOption = None) -> None:
     """Download and build what a model needs, so that later starts are quick and need no network."""
     from halluspan.model.folder import Model, model_folder
-    from halluspan.network.prepared import cache_folder
+    from halluspan.network.cache import cache_folder
     from halluspan.network.runtime import Runtime
 
     judges = Model.load(model_folder(model)).judges

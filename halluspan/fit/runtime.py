@@ -5,7 +5,7 @@ from pathlib import Path
 
 from halluspan.console import note
 from halluspan.network.backbone import Backbone
-from halluspan.network.prepared import cache_folder
+from halluspan.network.cache import cache_folder
 from halluspan.network.runtime import Runtime
 from halluspan.network.spec import EncoderSpec
 from halluspan.network.tuned import Adapter, Classifier

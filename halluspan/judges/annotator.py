@@ -20,7 +20,7 @@ from halluspan.model.decoding import Decoding
 from halluspan.model.entries import BackboneEntry, BoosterEntry, TwoStageEntry
 from halluspan.model.judge import Entry, Judge, Judgement, Judging
 from halluspan.model.marker import Marker
-from halluspan.model.trees import load_trees
+from halluspan.model.trees import load_trees, parsed, stored_trees
 from halluspan.network.runtime import Runtime
 from halluspan.network.spec import EncoderSpec
 from halluspan.pipeline import Pipeline
@@ -65,7 +65,8 @@ class AnnotatorJudge(Judge):
 
     @classmethod
     def load(cls, pipeline: Pipeline, training: dict[str, Any], settings: Any, folder: Path) -> Self:
-        trees = load_trees(folder, settings.marker.trees.model_dump())
+        # Beside an encoder, the other judge may have no trees, and a start then needs no tree library.
+        trees = (stored_trees if settings.encoder else load_trees)(folder, settings.marker.trees.model_dump())
         encoder = settings.encoder and EncoderSpec(folder, **dict(settings.encoder))
         marker = replace(Marker(**dict(settings.marker)), trees=trees)
         return cls(pipeline, training, settings.groups, settings.window, marker, encoder)
@@ -89,6 +90,8 @@ class AnnotatorJudge(Judge):
         return self.encoder is not None
 
     def start(self, runtime: Runtime, contest: bool) -> Judging:
+        # So that a fault in the trees shows now, not in every row.
+        parsed(self.marker.trees)
         encoder = self.encoder and runtime.encoder(self.encoder, self.pipeline.pass_maker)
 
         def judging(docs: Sequence[Doc]) -> list[Judgement]:

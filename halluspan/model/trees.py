@@ -1,7 +1,9 @@
 """Boosted trees from three libraries behind one interface, stored in each library's own format."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -76,21 +78,67 @@ class TwoStage:
         }
 
 
+@dataclass(frozen=True)
+class Unparsed:
+    """LightGBM's trees as text, until they are needed: its import can take half of a start."""
+
+    path: str
+    text: str
+
+    @cached_property
+    def parsed(self) -> Booster:
+        return _read("lightgbm", self.path, lambda library: library.Booster(model_str=self.text))
+
+    def predict(self, table: np.ndarray) -> np.ndarray:
+        return self.parsed.predict(table)
+
+    def importance(self) -> np.ndarray:
+        return self.parsed.importance()
+
+    def save(self, folder: Path, stem: str) -> dict[str, Any]:
+        return self.parsed.save(folder, stem)
+
+
+def parsed(trees: Trees) -> Trees:
+    return trees.parsed if isinstance(trees, Unparsed) else trees
+
+
 def two_stage(screened: np.ndarray, refined: np.ndarray, cut: float) -> np.ndarray:
     return np.where(screened >= cut, refined, screened)
 
 
 def load_trees(folder: Path, entry: dict[str, Any]) -> Trees:
+    return parsed(stored_trees(folder, entry))
+
+
+def stored_trees(folder: Path, entry: dict[str, Any]) -> Trees:
+    """For a judge that may never start."""
     if "screener" in entry:
         return TwoStage(
             load_trees(folder, entry["screener"]), load_trees(folder, entry["refiner"]), entry["cut"]
         )
     family, path = entry["family"], str(folder / entry["file"])
+    if family == "xgboost":
+        return _read(family, path, lambda library: library.Booster(model_file=path))
+    if family == "catboost":
+        return _read(family, path, lambda library: library.CatBoost().load_model(path))
+    try:
+        # Read here, so that a checkout that turned the line ends into CRLF still loads.
+        return Unparsed(path, _checked_lightgbm(Path(path).read_text(encoding="utf-8")))
+    except (OSError, ValueError) as error:
+        raise _unreadable(path, error) from error
+
+
+def _read(family: Family, path: str, read: Callable[[ModuleType], Any]) -> Booster:
     library = tree_library(family)
     try:
-        return Booster(family, _read_native(library, family, path))
+        return Booster(family, read(library))
     except Exception as error:  # Each library has an error class of its own.
-        raise HalluspanError(f"{path}: cannot read these trees: {error}") from error
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: str, error: Exception) -> HalluspanError:
+    return HalluspanError(f"{path}: cannot read these trees: {error}")
 
 
 def tree_library(family: Family) -> ModuleType:
@@ -102,15 +150,6 @@ def tree_library(family: Family) -> ModuleType:
             f"cannot load {family}: {error}\nIt needs the system's OpenMP: `apt-get install libgomp1` on "
             "Debian or Ubuntu, `dnf install libgomp` on Fedora, `brew install libomp` on macOS."
         ) from error
-
-
-def _read_native(library: ModuleType, family: Family, path: str) -> Any:
-    if family == "lightgbm":
-        # Read here, so that a checkout that turned the line ends into CRLF still loads.
-        return library.Booster(model_str=_checked_lightgbm(Path(path).read_text(encoding="utf-8")))
-    if family == "xgboost":
-        return library.Booster(model_file=path)
-    return library.CatBoost().load_model(path)
 
 
 def _checked_lightgbm(text: str) -> str:

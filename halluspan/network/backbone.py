@@ -8,13 +8,19 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+import tokenizers
 from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
 from halluspan.components import find
 from halluspan.errors import HalluspanError
 from halluspan.features.tracks import VERDICTS
+from halluspan.network.cache import kept_folder
+from halluspan.network.vocabulary import MappedTokenizer, has_vocabulary, write_vocabulary
 from halluspan.passes.sentences import Pass
+
+_VOCABULARY = "prepared-vocabulary"
+_LARGE_TOKENIZER_BYTES = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,17 @@ class BackboneFiles:
     def pass_maker(self, name: str) -> Any:
         # RoBERTa keeps two of its positions for padding.
         longest = min(self.config.get("max_position_embeddings", 512) - 2, 510)
-        return find("pass_maker", name)(self.tokenizer(), longest)
+        return find("pass_maker", name)(self._mapped_tokenizer() or self.tokenizer(), longest)
+
+    def _mapped_tokenizer(self) -> MappedTokenizer | None:
+        if self.file("tokenizer.json").stat().st_size < _LARGE_TOKENIZER_BYTES:
+            return None
+        key = f"vocabulary {self.identity} {tokenizers.__version__}".encode()
+        try:
+            folder = kept_folder(_VOCABULARY, key, lambda at: write_vocabulary(self.tokenizer(), at))
+        except OSError:
+            return None
+        return MappedTokenizer(folder) if has_vocabulary(folder) else None
 
     def weights(self) -> "StoredWeights":
         try:

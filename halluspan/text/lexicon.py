@@ -69,14 +69,14 @@ class Lexicon:
         for at, (*_, words) in enumerate(self.entries):
             for word in fold(words).split():
                 alternatives[word.lstrip("\\")[0]].append(f"(?P<m{at}>{word})")
-        by_initial = {initial: regex.compile("|".join(words)) for initial, words in alternatives.items()}
+        # Compiling them all would slow a start.
+        pattern_for = cache(lambda initial: regex.compile("|".join(alternatives[initial])))
         ambiguous = frozenset(fold(self.ambiguous).split())
 
         @lru_cache(maxsize=50_000)
         def look_up(word: str) -> Meaning | None:
             folded = fold(word).replace(" ", "")
-            pattern = by_initial.get(folded[:1])
-            if match := pattern and pattern.fullmatch(folded):
+            if folded[:1] in alternatives and (match := pattern_for(folded[:1]).fullmatch(folded)):
                 kind, size, _ = self.entries[int((match.lastgroup or "")[1:])]
                 return Meaning(kind, size, folded in ambiguous)
             return None

@@ -10,7 +10,7 @@ from safetensors.torch import save_file
 from encoder.support.batched import BatchedNetwork
 from encoder.support.loop import first_weights
 from halluspan.network.backbone import BackboneFiles
-from halluspan.network.prepared import cache_folder
+from halluspan.network.cache import cache_folder
 from halluspan.network.torch_backbone import load_pretrained
 from halluspan.network.tuned import Adapter
 from halluspan.network.tuned_onnx import OnnxClassifier
