@@ -33,6 +33,7 @@ from halluspan.training.workspace import DataOption, RunsOption, Workspace
 
 _WORKERS = 4
 _CLIENTS = 4
+_WARM_UP_ANSWERS = 3
 
 
 class Section(StrEnum):
@@ -92,11 +93,14 @@ def _spread(records: Sequence[Record], count: int) -> list[Record]:
 def _answers(bench: Bench, everything: Sequence[Record], count: int) -> str:
     lines: list[list[Any]] = []
     baseline, records = 0.0, _spread(everything, count)
+    # What is built on first use belongs to the start. These answers have other sources than the timed ones.
+    sources = {record.evidence for record in records}
+    warm_up = _spread([each for each in everything if each.evidence not in sources], _WARM_UP_ANSWERS)
     for system in SYSTEMS:
-        timed = bench.time(system, records, one_core=True)
-        seconds = timed["seconds"][0] / len(records)
+        timed = bench.time(system, warm_up, records, one_core=True)
+        seconds = timed["seconds"][1] / len(records)
         baseline = baseline or seconds
-        share = f"{share_of_peak(records, timed['seconds'][0]):.0%}" if system == "`full`" else ""
+        share = f"{share_of_peak(records, timed['seconds'][1]):.0%}" if system == "`full`" else ""
         lines.append([system, seconds, f"{baseline / seconds:.1f}", round(timed["megabytes"]), share])
     header = ["system", "seconds an answer", "× ModernBERT", "peak memory, MB", "of the int8 peak"]
     return table(f"One core, on {len(records)} answers", header, lines)

@@ -41,6 +41,12 @@ def test_marks(full, question, answer, evidence, marked):
     assert [span.text for span in full.detect(answer, question, evidence).spans] == marked
 
 
+def test_a_check_against_evidence_imports_no_library_that_slows_a_start(python):
+    script = "import sys, halluspan; halluspan.Detector.load().detect('In 1958.', evidence='In 1931.')"
+    imported = python("-c", f"{script}; print(*sys.modules)").stdout.split()
+    assert "onnxruntime" in imported and not {"lightgbm", "torch", "pandas"} & set(imported)
+
+
 def test_swapped_roles_are_marked_although_every_word_is_in_the_evidence(full):
     assert full.detect(
         "Dunmore beat Ashby in the final.", "Who won?", "Ashby beat Dunmore 3-1 in the final."
