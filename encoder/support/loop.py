@@ -30,6 +30,8 @@ _KIND, _VERSION = "adapter-checkpoint", 1
 _HIDDEN = 128
 _STEPS_PER_CHECKPOINT = {"cpu": 20, "cuda": 200}
 _FP16_LOSS_SCALE = 256.0
+# The length at which a pass's attention costs about as much as the rest of it.
+_ATTENTION_PARITY = 900
 # What starts from nothing must move faster than what the rate is for.
 _RATE_FACTORS = {"up": 3.0, "hints": 6.0, "out": 4.0, "bias": 4.0}
 
@@ -70,23 +72,21 @@ def first_weights(adapter: Adapter, rank: int, seed: int) -> Weights:
 
 
 class Trainer:
-    """A GPU takes a step's passes together. On a CPU each core takes one, which wastes least."""
+    """A GPU takes a step's passes together. On a CPU each core takes a share of them."""
 
     def __init__(self, adapter: Adapter, precision: Precision) -> None:
         self._device = device = "cuda" if torch.cuda.is_available() else "cpu"
         self.precision = precision.value if precision is not Precision.auto else _best_precision(device)
         linears = int8_linears(adapter) if self.precision == "int8" else None
-        self._network = BatchedNetwork(adapter, device, linears)
+        dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.precision, torch.float32)
+        self._network = BatchedNetwork(adapter, device, dtype, linears)
         self._threads = thread_count() if device == "cpu" else 1
 
     def logits(self, passes: Sequence[ContextPass], weights: Weights) -> torch.Tensor:
         """For the tokens from `first` of each pass in turn."""
-        half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.precision)
-        own = {name: each.to(self._device) for name, each in weights.items()}
-        with torch.autocast(self._device, half, enabled=half is not None):
-            if self._device == "cuda":
-                return self._network.all_logits(passes, own)
-            return torch.cat([self._network.logits(read, own) for read in passes])
+        return self._network.all_logits(
+            passes, {name: each.to(self._device) for name, each in weights.items()}
+        )
 
     def _gradients(
         self, examples: Sequence[Example], weights: Weights
@@ -116,13 +116,10 @@ class Trainer:
         _use_one_core()
         with ThreadPoolExecutor(self._threads, initializer=_use_one_core) as pool:
             for step in range(len(losses), steps):
-                # Longest first, so that the cores finish together.
-                batch = sorted(
-                    examples[step * size : (step + 1) * size], key=lambda each: -len(each.read.ids)
-                )
-                shares = [batch] if self._device == "cuda" else [[each] for each in batch]
+                batch = examples[step * size : (step + 1) * size]
                 values, gradients = zip(
-                    *pool.map(lambda each: self._gradients(each, weights), shares), strict=True
+                    *pool.map(lambda each: self._gradients(each, weights), _shares(batch, self._threads)),
+                    strict=True,
                 )
                 for weight, (first, *others) in zip(
                     weights.values(), zip(*gradients, strict=True), strict=True
@@ -140,6 +137,18 @@ class Trainer:
                     _save(checkpoint, weights, optimizer, {"losses": losses, "steps": steps})
                     note(f"step {len(losses)}/{steps}: loss {np.mean(losses[-every:]):.3f}")
         return {name: each.detach().cpu() for name, each in weights.items()}
+
+
+def _shares(batch: Sequence[Example], cores: int) -> list[list[Example]]:
+    """Of like cost, so that the cores finish together."""
+
+    def cost(examples: Sequence[Example]) -> int:
+        return sum(len(each.read.ids) * (len(each.read.ids) + _ATTENTION_PARITY) for each in examples)
+
+    shares: list[list[Example]] = [[] for _ in range(min(cores, len(batch)))]
+    for example in sorted(batch, key=lambda each: -len(each.read.ids)):
+        min(shares, key=cost).append(example)
+    return shares
 
 
 def _use_one_core() -> None:

@@ -7,8 +7,9 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from encoder.settings import Precision
 from encoder.support.batched import BatchedNetwork
-from encoder.support.loop import first_weights
+from encoder.support.loop import Trainer, first_weights
 from halluspan.network.backbone import BackboneFiles
 from halluspan.network.cache import cache_folder
 from halluspan.network.torch_backbone import load_pretrained
@@ -125,3 +126,22 @@ def test_many_passes_at_once_give_the_logits_and_gradients_of_one_at_a_time(file
     torch.testing.assert_close(*results, atol=1e-3, rtol=1e-3)
     gradients = (torch.autograd.grad(each.square().mean(), list(own.values())) for each in results)
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-2)
+
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+@needs_cuda
+def test_a_gpu_in_fp16_reads_as_the_cpu_does(files, adapter):
+    passes = passes_of(files) + passes_of(files, "Yes.")
+    on_gpu, on_cpu = (logits(TorchClassifier(adapter, device), passes) for device in ("cuda", "cpu"))
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=0.15)
+
+
+@needs_cuda
+@pytest.mark.parametrize("precision", [Precision.fp32, Precision.bf16, Precision.fp16])
+def test_a_gpu_trains_on_the_logits_that_the_cpu_gives(files, adapter, precision):
+    passes = passes_of(files) + passes_of(files, "Yes.")
+    weights = {name: torch.from_numpy(each) for name, each in adapter.weights().items()}
+    on_gpu = Trainer(adapter, precision).logits(passes, weights).cpu()
+    assert np.corrcoef(on_gpu.ravel(), logits(TorchClassifier(adapter, "cpu"), passes).ravel())[0, 1] > 0.99
