@@ -13,7 +13,7 @@ from halluspan.network.spec import EncoderSpec
 from halluspan.pipeline import Role, annotator_pipeline
 from halluspan.storage import MANIFEST, check_replaceable
 from halluspan.training.activations import CachingRuntime
-from halluspan.training.adapter_folder import FOLDER, AdapterFolder
+from halluspan.training.adapter_folder import FOLDER
 from halluspan.training.corpus import ExtraOption, ExtraWeightOption, fingerprint, training_rows
 from halluspan.training.encoder_folder import KIND, EncoderFolder
 from halluspan.training.splits import Scheme, Splits
@@ -54,20 +54,10 @@ def main(
     extra_weight: ExtraWeightOption = 0.3,
     data: DataOption = None,
     runs: RunsOption = None,
-    from_adapter: Annotated[
-        Path | None, typer.Option(help="Tune the annotator's encoder on from this support judge's.")
-    ] = None,
 ) -> None:
     """Train the annotator judge's classifier, one per fold, or tune the support judge's."""
     given = {name: value for name, value in locals().items() if name in Settings.__dataclass_fields__}
     require_extra("train", "torch", "transformers", "accelerate", "peft")
-    if from_adapter:
-        workspace, others = (
-            Workspace.open(data, runs),
-            {"preset": preset, "recipe": recipe, "judge": judge is Role.support or None},
-        )
-        _tune_annotator(workspace, from_adapter, extra or [], extra_weight, precision, output, given | others)
-        return
     if judge is Role.support:
         _tune_support(Workspace.open(data, runs), recipe, precision, output, preset, given)
         return
@@ -125,27 +115,6 @@ def _tune_support(
     files = _files(choose_settings(None, False, **given))
     tune(
         workspace, files, Recipe.load(recipe or SHIPPED_RECIPE), precision, output or workspace.runs / FOLDER
-    )
-
-
-def _tune_annotator(
-    workspace: Workspace,
-    adapter: Path,
-    extra: list[Path],
-    extra_weight: float,
-    precision: Precision,
-    output: Path | None,
-    given: dict[str, Any],
-) -> None:
-    from encoder.from_adapter import Tuning, tune_annotator
-
-    given = {name: value for name, value in given.items() if value is not None}
-    if unused := sorted(given.keys() - Tuning.__dataclass_fields__.keys()):
-        raise HalluspanError(f"--{unused[0].replace('_', '-')} does not go with --from-adapter")
-    start, val = AdapterFolder.load(adapter), workspace.records("val")
-    rows = training_rows(workspace, val, extra, extra_weight, synthetic=False)
-    tune_annotator(
-        rows, workspace.splits(val), start, Tuning(**given), precision, output or workspace.runs / "encoder"
     )
 
 

@@ -28,7 +28,7 @@ def out_of_fold_tracks(
     tracks = encoder.out_of_fold()
     if encoder.manifest["splits"] != splits.digest or any(row.key not in tracks for row in rows):
         raise HalluspanError(
-            f"{encoder.folder} has no out-of-fold output for these folds and rows. "
+            f"{encoder.spec.folder} has no out-of-fold output for these folds and rows. "
             "Run python -m encoder.train again on the same data and --extra files, with folds and not the "
             "paper's split; or pass --no-encoder."
         )

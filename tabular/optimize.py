@@ -13,22 +13,13 @@ from halluspan.console import note, print_table, run
 from halluspan.errors import HalluspanError, require_extra
 from halluspan.judges.annotator import AnnotatorJudge
 from halluspan.judges.support import SupportJudge
-from halluspan.judges.tuned_annotator import TunedAnnotatorJudge
 from halluspan.model.folder import KIND, Model, model_folder
 from halluspan.model.judge import Judge
 from halluspan.model.trees import Family
-from halluspan.network.tuned import Adapter
-from halluspan.pipeline import Role, annotator_pipeline, support_pipeline
+from halluspan.pipeline import Role, annotator_pipeline
 from halluspan.storage import check_replaceable, write_jsonl
 from halluspan.training.adapter_folder import FOLDER, AdapterFolder
-from halluspan.training.corpus import (
-    ExtraOption,
-    ExtraWeightOption,
-    fingerprint,
-    read_by,
-    rows_by_part,
-    training_rows,
-)
+from halluspan.training.corpus import ExtraOption, ExtraWeightOption, fingerprint, rows_by_part, training_rows
 from halluspan.training.encoder_folder import EncoderFolder
 from halluspan.training.splits import Scheme
 from halluspan.training.word_metrics import word_metrics
@@ -107,16 +98,13 @@ def main(
     splits = workspace.splits(val)
     val = with_syntax(val, workspace.runs / "preprocessed/val/combined.jsonl") if syntax else val
     rows = training_rows(workspace, val, extra or [], extra_weight, synthetic=False)
-    spec, pipeline = stacked.spec if stacked else None, annotator_pipeline()
-    if isinstance(spec, Adapter):
-        rows = read_by(pipeline := support_pipeline(), rows)
     groups = BASE_GROUPS + ["encoder"] * bool(stacked) + ["syntax"] * syntax
     featuriser = Featuriser(groups, window, out_of_fold_tracks(stacked, rows, splits) if stacked else {})
     tables = WordTables.of(rows, featuriser, ["logits"] if logits_only else groups, seed)
     task = fingerprint(
         rows,
         AnnotatorJudge.name,
-        pipeline.versions,
+        annotator_pipeline().versions,
         tables.names,
         splits.digest,
         stacked and stacked.manifest["fingerprint"],
@@ -152,12 +140,8 @@ def main(
     }
 
     def model_of(candidate: "Candidate") -> Model:
-        parts = pipeline, training | {"kept": candidate.name}, groups, window, candidate.marker
-        annotator = (
-            TunedAnnotatorJudge(*parts, None, spec)
-            if isinstance(spec, Adapter)
-            else AnnotatorJudge(*parts, spec)
-        )
+        spec, history = stacked.spec if stacked else None, training | {"kept": candidate.name}
+        annotator = AnnotatorJudge(annotator_pipeline(), history, groups, window, candidate.marker, spec)
         return Model({Role.annotator: annotator} | ({Role.support: support} if support else {}))
 
     beside = output.resolve().with_name(f"{output.resolve().name}.candidates")

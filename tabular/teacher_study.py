@@ -71,7 +71,7 @@ def main(
     """Cross-validate both kinds of trees with and without teacher-labelled rows. Needs RUNS/encoder."""
     workspace = Workspace.open(data, runs)
     encoder, records = EncoderFolder.load(workspace.runs / "encoder"), workspace.records("val")
-    if not isinstance(encoder.spec, EncoderSpec) or encoder.spec.tuned:
+    if encoder.spec.tuned:
         raise HalluspanError("this needs every fold's head, which only --depth frozen keeps")
     splits, val = workspace.splits(records), labelled_rows(records, "val")
     train = [record for record in workspace.records("train") if record.answer.strip()]

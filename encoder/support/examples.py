@@ -21,13 +21,11 @@ class Example:
     """`targets` has the three outputs of each of the pass's own tokens, NaN where unknown.
 
     `groups` are tokens that are judged together, by the likeliest: a claim, or all that may hold the error.
-    `weight` scales the loss on its tokens.
     """
 
     read: ContextPass
     targets: np.ndarray
     groups: list[np.ndarray]
-    weight: float = 1.0
 
 
 def examples_of(doc: Doc, passes: list[ContextPass]) -> list[Example]:
@@ -65,7 +63,7 @@ def loss_of(examples: Sequence[Example], logits: torch.Tensor) -> torch.Tensor:
 
     logits = logits[tensor(np.flatnonzero(np.concatenate([each.read.own for each in examples])))]
     targets = np.concatenate([each.targets for each in examples])
-    weights = np.concatenate([each.weight * _weights(each.targets) for each in examples]).astype(np.float32)
+    weights = np.concatenate([_weights(each.targets) for each in examples]).astype(np.float32)
     loss = cross_entropy(logits, tensor(np.nan_to_num(targets)), tensor(weights), reduction="sum")
     starts = np.cumsum([0, *(len(each.targets) for each in examples)])
     groups = [group + start for each, start in zip(examples, starts, strict=False) for group in each.groups]

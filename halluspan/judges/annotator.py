@@ -117,4 +117,4 @@ class AnnotatorJudge(Judge):
 
     def warnings(self, doc: Doc) -> tuple[str, ...]:
         lacks_syntax = "syntax" in self.groups and not has_syntax(doc.record)
-        return (_NO_SYNTAX,) * lacks_syntax + (() if self.has_encoder else unrelated_warning(doc))
+        return (_NO_SYNTAX,) * lacks_syntax + (() if self.encoder else unrelated_warning(doc))

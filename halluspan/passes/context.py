@@ -167,20 +167,11 @@ class ContextPassMaker:
 
     def passes(self, doc: Doc, evidence_tokens: int | None = None) -> list[ContextPass]:
         """Training may save time on long evidence with fewer `evidence_tokens`."""
-        if not (isinstance(doc.evidence, ContextChooser) and len(doc.words)):
+        evidence = doc.evidence
+        if not (isinstance(evidence, ContextChooser) and len(doc.words)):
             return []
-        return self._passes(doc, doc.evidence, evidence_tokens)
-
-    def passes_alone(self, doc: Doc) -> list[ContextPass]:
-        """The question and the answer, with no evidence and no hints."""
-        return self._passes(doc, None, None) if len(doc.words) else []
-
-    def _passes(
-        self, doc: Doc, evidence: ContextChooser | None, evidence_tokens: int | None
-    ) -> list[ContextPass]:
         answer = ascii_digits(doc.text)
-        of_words = word_hints(doc).tolist() if evidence else [0] * len(doc.words)
-        hints = paint(len(answer), doc.words.tolist(), of_words).astype(np.int64)
+        hints = paint(len(answer), doc.words.tolist(), word_hints(doc).tolist()).astype(np.int64)
         question = self._ids(respelled(ascii_digits(doc.record.question[-1000:])))[-_QUESTION_TOKENS:]
         asked = self._ids("Q:") + question + self._ids("A:") if question else []
         passes = []
@@ -199,10 +190,8 @@ class ContextPassMaker:
         return passes
 
     def _context(
-        self, doc: Doc, evidence: ContextChooser | None, window: range, budget: float
+        self, doc: Doc, evidence: ContextChooser, window: range, budget: float
     ) -> tuple[list[int], np.ndarray]:
-        if evidence is None:
-            return [self._opening, self._separator], np.array([_NOWHERE] * 2)
         while True:
             ids, places = [self._opening], [_NOWHERE]
             units = evidence.context(doc.selections[window.start : window.stop], budget)

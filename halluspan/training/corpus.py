@@ -1,7 +1,7 @@
 """The labelled rows that the encoder and the trees train on, and where each kind may be used."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,7 +11,7 @@ import typer
 from halluspan.console import note, progress
 from halluspan.doc import Doc
 from halluspan.errors import HalluspanError
-from halluspan.pipeline import Pipeline, annotator_pipeline
+from halluspan.pipeline import annotator_pipeline
 from halluspan.records.labels import Labels, labels_of
 from halluspan.records.record import Record, read_good_records, record_of
 from halluspan.records.rows import read_rows
@@ -61,12 +61,6 @@ def labelled_rows(records: Iterable[Record], source: Source, weight: float = 1.0
         if record.answer.strip():
             rows.append(LabelledRow(annotator_pipeline().doc(record), labels, source, weight))
     return rows
-
-
-def read_by(pipeline: Pipeline, rows: Iterable[LabelledRow]) -> list[LabelledRow]:
-    """The same rows for a judge with other components, less those in which it finds no word."""
-    again = (replace(row, doc=pipeline.doc(row.record)) for row in rows)
-    return [row for row in again if len(row.doc.words)]
 
 
 def _extra_records(path: Path) -> list[Record]:

@@ -10,11 +10,10 @@ import numpy as np
 
 from halluspan.features.tracks import Track, Tracks
 from halluspan.network.spec import EncoderSpec
-from halluspan.network.tuned import ADAPTER_FILE, Adapter
 from halluspan.storage import read_manifest
 from halluspan.training.corpus import LabelledRow
 
-KIND, VERSION = "encoder", 2
+KIND, VERSION = "encoder", 1
 TOKENS_FILE = "tokens.jsonl"
 
 
@@ -39,21 +38,15 @@ def _tracks(stored: Mapping[str, Any]) -> Tracks:
 
 @dataclass(frozen=True)
 class EncoderFolder:
-    spec: EncoderSpec | Adapter
+    spec: EncoderSpec
     manifest: dict[str, Any]
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         manifest = read_manifest(folder, KIND, VERSION)
-        if "adapter" in manifest:
-            return cls(Adapter(folder / ADAPTER_FILE, **manifest["adapter"]), manifest)
         return cls(EncoderSpec(folder, **manifest["encoder"]), manifest)
-
-    @property
-    def folder(self) -> Path:
-        return self.spec.path.parent if isinstance(self.spec, Adapter) else self.spec.folder
 
     def out_of_fold(self) -> dict[str, Tracks]:
         """By `LabelledRow.key`."""
-        with (self.folder / TOKENS_FILE).open(encoding="utf-8") as file:
+        with (self.spec.folder / TOKENS_FILE).open(encoding="utf-8") as file:
             return {row["key"]: _tracks(row["tracks"]) for row in map(json.loads, file)}

@@ -76,7 +76,7 @@ def steps(monkeypatch):
 
 @pytest.mark.parametrize("precision", [Precision.fp32, Precision.auto])
 def test_tuning_lowers_the_loss(tune, precision, capsys, monkeypatch):
-    monkeypatch.setattr(loop, "_STEPS_PER_CHECKPOINT", {"cpu": 10, "cuda": 10})
+    monkeypatch.setattr(loop, "_STEPS_PER_CHECKPOINT", 10)
     tune(precision=precision)
     first, second = (
         float(line.split()[-1]) for line in capsys.readouterr().err.splitlines() if "/20" in line
@@ -85,7 +85,7 @@ def test_tuning_lowers_the_loss(tune, precision, capsys, monkeypatch):
 
 
 def test_a_run_killed_mid_stage_resumes_to_the_same_weights(tune, steps, monkeypatch):
-    monkeypatch.setattr(loop, "_STEPS_PER_CHECKPOINT", {"cpu": 5, "cuda": 5})
+    monkeypatch.setattr(loop, "_STEPS_PER_CHECKPOINT", 5)
     unbroken = load_file(tune("unbroken") / "adapter/adapter.safetensors")
     whole, steps.taken, steps.most = steps.taken, 0, 25
     with pytest.raises(KeyboardInterrupt):
@@ -136,36 +136,6 @@ def test_a_tuned_judge_is_stacked_saved_and_run_and_a_nan_never_reads_as_clean(t
     save_file(weights | {"head.bias": weights["head.bias"] * np.nan}, judge.adapter.path)
     with pytest.raises(HalluspanError, match="NaN"):
         Detector.load(runs / "model").detect(**case)
-
-
-def test_the_annotator_is_tuned_on_from_the_adapter_and_its_trees_see_only_unseen_rows(tune, monkeypatch):
-    runs, learnt, real = tune(), [], loop.Trainer.train
-
-    def watched(self, start, examples, *others):
-        learnt.append({each.read.ids.tobytes() for each in examples})
-        return real(self, start, examples, *others)
-
-    monkeypatch.setattr(loop.Trainer, "train", watched)
-    options = {"epochs": 1, "precision": Precision.fp32, "data": SAMPLE, "runs": runs}
-    for _ in range(2):
-        train.main(from_adapter=runs / "adapter", **options)
-    *folds, whole = learnt
-    assert len(folds) == 5
-    assert all(sum(each not in fold for fold in folds) == 1 for each in whole)
-
-    optimize.main(family=[optimize.Library.lightgbm], ensemble=False, trials=1, data=SAMPLE, runs=runs)
-    assert Model.load(runs / "model").judges[Role.annotator].name == "annotator.v2"
-    detector, answer = Detector.load(runs / "model", mode="contest"), "It opened in 1958."
-    alone, beside = (detector.detect(answer, evidence=each) for each in (None, "It opened in 1931."))
-    assert alone.words != beside.words
-    with pytest.raises(HalluspanError, match="--depth does not go with"):
-        train.main(from_adapter=runs / "adapter", depth="top", **options)
-
-
-def test_the_annotator_does_not_start_from_an_adapter_that_saw_val(tune):
-    runs = tune(recipe=RECIPE.replace("written = 8", "mushroom = 2"))
-    with pytest.raises(HalluspanError, match="learnt from val"):
-        train.main(from_adapter=runs / "adapter", data=SAMPLE, runs=runs)
 
 
 def test_a_loss_that_is_not_finite_stops_training(tune):
