@@ -47,7 +47,8 @@ _DEV_SETS = ("ragtruth", "answers")
 _MOST_LONG_DEV_ROWS = 400
 # Under the 15% that we promise, by about the noise of a dev set.
 _MOST_RIGHT_MARKED = 0.135
-_LEAST_GAIN = 0.002
+# Trees beside an encoder slow every start, so a gain within noise does not earn them a place.
+_LEAST_GAIN = 0.005
 # Under a quarter, the mark for one wrong name spreads over its sentence, unless an encoder tells its type.
 _WORD_SHARES = {False: (0.25, 0.3, 0.4, 0.5, 0.7, 1.0), True: (0.1, 0.15, 0.25, 0.4, 0.7)}
 _UNTUNED = {"word_share": 0.6, "threshold": 0.5}
