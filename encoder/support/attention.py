@@ -14,7 +14,7 @@ def _skewed(scores: torch.Tensor) -> torch.Tensor:
 
 
 class Attention(torch.autograd.Function):
-    """All are by head. `as_query` and `as_key` hold each distance, and `padding` is added to each key's scores."""
+    """All are by head. `as_query` and `as_key` hold each distance; `padding` is added to a key's scores."""
 
     @staticmethod
     def forward(context: Any, *inputs: torch.Tensor) -> torch.Tensor:
