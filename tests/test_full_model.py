@@ -23,22 +23,23 @@ def full():
         ("पुल कब खुला?", "पुल १९३१ में खुला।", "पुल 1931 में खुला।", []),
         ("", "The Harlow Bridge opened in 1958.", BRIDGE, ["1958"]),
         (
-            "How long is the Harlow Bridge?",
-            "The Harlow Bridge is 42,000 metres long.",
-            BRIDGE,
-            ["42,000 metres"],
-        ),
-        (
             WHEN,
             f"{STALLS[: STALLS.index('Market stall 41')]}The Harlow Bridge opened in 1958.",
             f"{STALLS} {BRIDGE}",
             ["1958"],
         ),
     ],
-    ids=["empty", "supported", "late-in-evidence", "other-digits", "no-question", "number", "late-in-answer"],
+    ids=["empty", "supported", "late-in-evidence", "other-digits", "no-question", "late-in-answer"],
 )
 def test_marks(full, question, answer, evidence, marked):
     assert [span.text for span in full.detect(answer, question, evidence).spans] == marked
+
+
+def test_a_wrong_number_is_marked_with_its_unit_and_corrected(full):
+    result = full.detect("The Harlow Bridge is 42,000 metres long.", "How long is the Harlow Bridge?", BRIDGE)
+    [span] = result.spans
+    assert span.text.startswith("42,000 metres")
+    assert result.corrected == "The Harlow Bridge is 420 metres long."
 
 
 def test_a_check_against_evidence_imports_no_library_that_slows_a_start(python):

@@ -76,7 +76,7 @@ def steps(monkeypatch):
 
 @pytest.mark.parametrize("precision", [Precision.fp32, Precision.auto])
 def test_tuning_lowers_the_loss(tune, precision, capsys, monkeypatch):
-    monkeypatch.setattr(loop, "_STEPS_PER_CHECKPOINT", 10)
+    monkeypatch.setattr(loop, "_STEPS_PER_CHECKPOINT", {"cpu": 10, "cuda": 10})
     tune(precision=precision)
     first, second = (
         float(line.split()[-1]) for line in capsys.readouterr().err.splitlines() if "/20" in line
@@ -85,7 +85,7 @@ def test_tuning_lowers_the_loss(tune, precision, capsys, monkeypatch):
 
 
 def test_a_run_killed_mid_stage_resumes_to_the_same_weights(tune, steps, monkeypatch):
-    monkeypatch.setattr(loop, "_STEPS_PER_CHECKPOINT", 5)
+    monkeypatch.setattr(loop, "_STEPS_PER_CHECKPOINT", {"cpu": 5, "cuda": 5})
     unbroken = load_file(tune("unbroken") / "adapter/adapter.safetensors")
     whole, steps.taken, steps.most = steps.taken, 0, 25
     with pytest.raises(KeyboardInterrupt):
