@@ -1,6 +1,6 @@
 """The backbone's fixed linear layers in int8, forward and back, for a CPU without bf16 instructions.
 
-It is 1.6 times as fast as float32 there, and training sees the rounding that detection will.
+It is faster than float32, and training sees the rounding that detection will.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The tuned token classifier in torch, for training and for CUDA: DeBERTa-v3's layers with low-rank changes.
+"""The tuned token classifier in torch, for CUDA: DeBERTa-v3's layers with low-rank changes.
 
 It reads one pass at a time, so there is no padding, and the last layer finishes only the answer's tokens.
 """

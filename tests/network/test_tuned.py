@@ -9,6 +9,7 @@ from safetensors.torch import save_file
 
 from encoder.settings import Precision
 from encoder.support.batched import BatchedNetwork
+from encoder.support.int8 import int8_linears
 from encoder.support.loop import Trainer, first_weights
 from halluspan.network.backbone import BackboneFiles
 from halluspan.network.cache import cache_folder
@@ -126,6 +127,18 @@ def test_many_passes_at_once_give_the_logits_and_gradients_of_one_at_a_time(file
     torch.testing.assert_close(*results, atol=1e-3, rtol=1e-3)
     gradients = (torch.autograd.grad(each.square().mean(), list(own.values())) for each in results)
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-2)
+
+
+def test_training_in_int8_follows_the_gradient_of_float32(files, adapter):
+    passes = passes_of(files) + passes_of(files, "Yes.")
+    own = {name: torch.from_numpy(each).requires_grad_() for name, each in adapter.weights().items()}
+    changes = [each for name, each in own.items() if name.startswith("encoder.")]
+
+    def gradient(linears):
+        loss = BatchedNetwork(adapter, "cpu", make_linear=linears).all_logits(passes, own).square().mean()
+        return torch.cat([each.ravel() for each in torch.autograd.grad(loss, changes)])
+
+    assert torch.cosine_similarity(gradient(None), gradient(int8_linears(adapter)), 0) > 0.95
 
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
