@@ -75,6 +75,8 @@ def test_ray_streams_the_same_rows_though_workers_are_killed(tmp_path, python):
         driver.stdin.flush()
         # The input is still open, so a row now shows streaming.
         wait_until(lambda: output.stat().st_size)
+        # The first worker can give a row before the second has started.
+        wait_until(lambda: len(processes("ray::MapWorker")) >= 2)
         killed = processes("ray::MapWorker")
         assert len(killed) == 2
         for worker in killed:
