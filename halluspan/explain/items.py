@@ -9,7 +9,7 @@ from halluspan.doc import Cell
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import search_terms
 from halluspan.text.spans import Range
-from halluspan.values.in_context import is_year
+from halluspan.values.facts import is_year
 from halluspan.values.statement import read_statement
 
 _NAME_WORD = r"\p{Lu}[\p{L}\p{M}]*(?:[-'’]\p{Lu}[\p{L}\p{M}]+|-\p{Ll}+)*"

@@ -16,7 +16,7 @@ from halluspan.evidence.context import ContextChooser
 from halluspan.text.matching import ascii_digits, estimated_tokens, search_terms
 from halluspan.text.moments import find_moments, respelled
 from halluspan.text.spans import Range, mask_of, paint
-from halluspan.values.in_context import STATUSES
+from halluspan.values.facts import STATUSES
 
 # What matching alone says of a word. The encoder gets it beside the token, since it sees the whole evidence.
 HINTS = ("none", "in_evidence", "in_question", "missing", *STATUSES)

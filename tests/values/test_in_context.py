@@ -1,3 +1,4 @@
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -10,8 +11,9 @@ IN_THOUSANDS = "Spending (£ thousands)\n\n| Area | 2024 |\n|---|---|\n| Food | 
 HOURS = {"hours": {"Monday": "9:00-17:00", "Tuesday": "9:00-17:00", "Wednesday": "9:00-13:00"}}
 
 
-def statuses(answer, evidence):
-    doc = support_pipeline().doc(parse_record({"answer": answer, "evidence": evidence}, 1))
+def statuses(answer, evidence, question="", reader="values.v3"):
+    record = parse_record({"answer": answer, "evidence": evidence, "question": question}, 1)
+    doc = replace(support_pipeline(), value_reader=reader).doc(record)
     return {name for name, flags in doc.values.items() if flags.any()}
 
 
@@ -33,6 +35,15 @@ def statuses(answer, evidence):
         ("Food took £410,000, and both £675,000.", IN_THOUSANDS),
         ("There are 3 orders.", {"orders": [{"id": "A"}, {"id": "B"}, {"id": "C"}]}),
         ("It is open Monday to Tuesday, 9 am to 5 pm.", HOURS),
+        ("Your 3 nights come to $134.", "You booked 3 nights. A night costs $42, and each booking $8."),
+        ("It is $1,140 dearer. One costs $12,300 in all.", "One is $205 for 60 months; the other, $11,160."),
+        ("The trip takes 150 minutes.", "The bus leaves at 9:15 and arrives at 11:45."),
+        ("Expect it at 7:35.", {"pickup": "7:20", "delay_min": 15}),
+        ("Return it by 19 March.", "It came on 5 March. Returns are taken for 14 days."),
+        ("You ran 5.2 km.", {"distance_m": 5200}),
+        ("Sow from February.", "| Crop | Sow |\n|---|---|\n| Leek | Feb–Apr |"),
+        ("It took 610万円.", "| 店舗 | 売上（万円） |\n|---|---|\n| 港町 | 610 |"),
+        ("The rent is $900.", {"rent_month": 900}),
     ],
 )
 def test_a_right_value_is_borne_out(answer, evidence):
@@ -53,6 +64,11 @@ def test_a_right_value_is_borne_out(answer, evidence):
         ("Revenue grew by 35%.", SALES, "absent"),
         ("Revenue was $290,000 in all.", SALES, "absent"),
         ("It is open Monday to Wednesday, 9 am to 5 pm.", HOURS, "conflict"),
+        ("It has a 200 TiB disk.", {"disk_gib": 200, "cores": 8}, "conflict"),
+        ("It cost 640 thousand euros.", "It cost 640 million euros.", "conflict"),
+        ("It runs version 16.1.2.", {"version": "16.11.2"}, "conflict"),
+        ("最高は3℃、最低は氷点下11℃です。", {"最高_c": -3, "最低_c": -11}, "conflict"),
+        ("Expect it at 7:45.", {"pickup": "7:20", "delay_min": 15}, "absent"),
     ],
 )
 def test_a_wrong_value_is_not(answer, evidence, status):
@@ -64,3 +80,20 @@ def test_a_large_table_does_not_make_every_number_derivable():
     table = "Shop,Sales\n" + "\n".join(f"S{row},{random.randrange(100, 999)}" for row in range(200))
     found = [statuses(f"Sales came to {random.randrange(1000, 1999)}.", table) for _ in range(40)]
     assert sum("derived" in each for each in found) <= 4
+
+
+def test_a_number_that_the_user_gave_conflicts_with_nothing():
+    assert statuses("After 6 years you qualify.", "Notice is 6 weeks.", "And after 6 years?") == {"asked"}
+
+
+def test_a_number_in_the_place_of_the_evidences_own_is_not_taken_for_a_sum():
+    assert "derived" not in statuses(
+        "Plant them 30 cm apart, in rows of 75 cm.", "Plant 45 cm apart, in rows of 75 cm."
+    )
+
+
+def test_a_model_that_names_the_earlier_reader_keeps_its_statuses():
+    assert statuses("It cost 640 thousand euros.", "It cost 640 million euros.", reader="values.v2") == {
+        "derived"
+    }
+    assert "absent" in statuses("Expect it at 7:35.", {"pickup": "7:20", "delay_min": 15}, reader="values.v2")
