@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 
 from encoder.support.attention import Attention
-from halluspan.network.deberta import position_inputs
+from halluspan.network.deberta import position_rows
 from halluspan.network.tuned import Adapter
 from halluspan.network.tuned_torch import DENSE, PROJECTIONS, Linear, LinearMaker, Network, Tensors
 from halluspan.passes.context import ContextPass
@@ -41,10 +41,10 @@ class BatchedNetwork(Network):
 
     def _attended(self, parts: Sequence[torch.Tensor], length: int, layer: int) -> torch.Tensor:
         width = len(parts[0])
-        rows = position_inputs(self._config, width)
+        rows = position_rows(self._config, width)
         tables = (
-            table.index_select(1, self._tensor(rows[name]))
-            for table, name in zip(self._positions[layer], ("query_rows", "key_rows"), strict=True)
+            table.index_select(1, self._tensor(own))
+            for table, own in zip(self._positions[layer], rows, strict=True)
         )
         heads = (each.view(width, self._heads, -1).transpose(0, 1).contiguous() for each in parts)
         padding = self._tensor((np.arange(width) >= length) * _HIDDEN_SCORE).to(self._dtype)

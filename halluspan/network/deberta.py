@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 # Activations are rotated in blocks of this many before they are quantised.
 BLOCK = 64
@@ -25,8 +26,8 @@ def is_supported(config: Mapping[str, Any]) -> bool:
     )
 
 
-def position_inputs(config: Mapping[str, Any], length: int) -> dict[str, np.ndarray]:
-    """Which row of the position table each distance uses, from length - 1 down to -length."""
+def position_rows(config: Mapping[str, Any], length: int) -> tuple[np.ndarray, np.ndarray]:
+    """The row of the position table, as query and as key, for each distance from length - 1 to -length."""
     buckets = config["position_buckets"]
     farthest = max(config.get("max_relative_positions", -1), 0) or config["max_position_embeddings"]
     exact = buckets // 2
@@ -35,10 +36,13 @@ def position_inputs(config: Mapping[str, Any], length: int) -> dict[str, np.ndar
     bucket = np.where(
         abs(distance) <= exact, distance, np.sign(distance) * (np.ceil(stretch * (exact - 1)) + exact)
     )
-    return {
-        "key_rows": np.clip(buckets + bucket, 0, 2 * buckets - 1).astype(np.int64),
-        "query_rows": np.clip(buckets - bucket, 0, 2 * buckets - 1).astype(np.int64),
-        "skew_start": np.array([length - 1], np.int64),
-        "skew_shape": np.array([length, 2 * length - 1], np.int64),
-        "length": np.array([length], np.int64),
-    }
+    as_query, as_key = (np.clip(buckets + sign * bucket, 0, 2 * buckets - 1) for sign in (-1, 1))
+    return as_query.astype(np.int64), as_key.astype(np.int64)
+
+
+def position_inputs(config: Mapping[str, Any], length: int) -> dict[str, np.ndarray]:
+    """The rows of the position table that are in use, and which of them each pair of tokens takes."""
+    rows = position_rows(config, length)[1][:-1]
+    pairs = sliding_window_view((rows - rows.min()).astype(np.int32), length)[::-1]
+    ends = {"first_row": rows.min(), "end_row": rows.max() + 1}
+    return {"pair_rows": pairs.copy()} | {name: np.array([at], np.int64) for name, at in ends.items()}

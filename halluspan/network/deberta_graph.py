@@ -12,7 +12,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from scipy.linalg import hadamard
 
-from halluspan.network.deberta import BLOCK, position_inputs
+from halluspan.network.deberta import BLOCK
 
 _ROTATION = hadamard(BLOCK, np.float32) / np.float32(BLOCK**0.5)
 # With more, a CPU without VNNI overflows as it adds two products in 16 bits.
@@ -20,6 +20,7 @@ _WEIGHT_STEPS = 64
 _CONTRIB = "com.microsoft"
 
 Weights = Callable[[str], np.ndarray]
+Rows = tuple[str | np.ndarray, str | np.ndarray]
 Changes = Callable[[str], np.ndarray | float]
 
 
@@ -37,7 +38,7 @@ def build_graph(
         first_only = layer + 1 == depth and depth not in layers
         states.append(graph.layer(states[-1], layer, (ints(0), ints(1)) if first_only else None))
     results = [states[layer] for layer in layers] + [graph.op("Identity", states[-1])] * summary
-    return graph.serialised(["embeddings"], list(position_inputs(config, 1)), results)
+    return graph.serialised(["embeddings"], [], results)
 
 
 def ints(*values: int) -> np.ndarray:
@@ -90,11 +91,12 @@ class Graph:
         product = self.op("DynamicQuantizeMatMul", self.op("Div", x, peaks), steps, scales, domain=_CONTRIB)
         return self.op("Add", self.op("Mul", product, peaks), bias)
 
-    def _position_scores(self, x: str, table: np.ndarray, rows: str) -> str:
-        """Score each token against every distance, then shift row i by i, so that column j is token j."""
-        scores = self.op("Gemm", x, self.op("Gather", table, rows), transB=1)
-        flat = self.op("Slice", self.op("Reshape", scores, ints(-1)), "skew_start", ints(-1))
-        return self.op("Slice", self.op("Reshape", flat, "skew_shape"), ints(0), "length", ints(1))
+    def _position_scores(self, query: str, key: str, tables: Sequence[np.ndarray], pairs: str) -> str:
+        """Far tokens share rows of the tables, so it is cheapest to score each row once and look pairs up."""
+        as_query, as_key = (self.op("Slice", table, "first_row", "end_row") for table in tables)
+        by_query = self.op("GatherElements", self.op("Gemm", query, as_key, transB=1), pairs, axis=1)
+        by_key = self.op("GatherElements", self.op("Gemm", as_query, key, transB=1), pairs, axis=0)
+        return self.op("Add", by_query, by_key)
 
     def _changed(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         weight, bias = self._pair(name)
@@ -107,14 +109,15 @@ class Graph:
         to_query = (to_query[0] * self.query_scale, to_query[1] * self.query_scale)
         return self._positions @ to_query[0].T + to_query[1], self._positions @ to_key[0].T + to_key[1]
 
-    def _attention(self, x: str, layer: int) -> str:
+    def _attention(self, x: str, layer: int, rows: Rows | None) -> str:
         name = f"encoder.layer.{layer}.attention.self"
         to_query, to_key, to_value = (
             self._changed(f"{name}.{part}_proj") for part in ("query", "key", "value")
         )
         to_query = (to_query[0] * self.query_scale, to_query[1] * self.query_scale)
         together = self.linear(x, *map(np.concatenate, zip(to_query, to_key, to_value, strict=True)))
-        query_table, key_table = self.position_tables(layer)
+        tables = self.position_tables(layer)
+        pairs = self.op("Slice", "pair_rows", *rows) if rows else "pair_rows"
         width, mixed = len(to_query[0]), list[str]()
         # Head by head, so that the scores stay in the CPU's cache.
         for start in range(0, width, self._head_size):
@@ -123,9 +126,9 @@ class Graph:
                 self.op("Slice", together, ints(at + head.start), ints(at + head.stop), ints(1))
                 for at in (0, width, 2 * width)
             )
-            by_query = self._position_scores(query, key_table[:, head], "key_rows")
-            by_key = self.op("Transpose", self._position_scores(key, query_table[:, head], "query_rows"))
-            scores = self.op("Gemm", query, key, self.op("Add", by_query, by_key), transB=1)
+            query = self.op("Slice", query, *rows) if rows else query
+            relative = self._position_scores(query, key, [table[:, head] for table in tables], pairs)
+            scores = self.op("Gemm", query, key, relative, transB=1)
             self.attention[layer, len(mixed)] = shares = self.op("Softmax", scores)
             mixed.append(self.op("MatMul", shares, value))
         return self.op("Concat", *mixed, axis=1)
@@ -134,19 +137,18 @@ class Graph:
         added = self.op("Add", self.linear(update, *self._changed(f"{name}.dense")), x)
         return self.norm(added, f"{name}.LayerNorm")
 
-    def layer(self, x: str, layer: int, rows: tuple[str | np.ndarray, str | np.ndarray] | None = None) -> str:
+    def layer(self, x: str, layer: int, rows: Rows | None = None) -> str:
         """With `rows`, only the tokens from one to the other are finished."""
-        name, mixed = f"encoder.layer.{layer}", self._attention(x, layer)
-        if rows:
-            x, mixed = (self.op("Slice", each, *rows) for each in (x, mixed))
-        x = self._residual(x, mixed, f"{name}.attention.output")
+        name, mixed = f"encoder.layer.{layer}", self._attention(x, layer, rows)
+        x = self._residual(self.op("Slice", x, *rows) if rows else x, mixed, f"{name}.attention.output")
         inner = self.op("Gelu", self.linear(x, *self._changed(f"{name}.intermediate.dense")), domain=_CONTRIB)
         return self._residual(x, inner, f"{name}.output")
 
     def serialised(self, matrices: Sequence[str], integers: Sequence[str], outputs: Sequence[str]) -> bytes:
         value = helper.make_tensor_value_info
         inputs = [value(name, TensorProto.FLOAT, ["tokens", None]) for name in matrices]
-        inputs += [value(name, TensorProto.INT64, [None]) for name in integers]
+        inputs += [value(name, TensorProto.INT64, [None]) for name in (*integers, "first_row", "end_row")]
+        inputs.append(value("pair_rows", TensorProto.INT32, ["tokens", "tokens"]))
         results = [value(name, TensorProto.FLOAT, None) for name in outputs]
         return helper.make_model(
             helper.make_graph(self.nodes, "deberta", inputs, results, self.constants),

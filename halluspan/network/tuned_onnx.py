@@ -31,10 +31,14 @@ def _build(adapter: Adapter, exact: bool) -> bytes:
     hinted = graph.op("Gather", own["head.hints"], graph.op("Slice", "hints", "first", "length"))
     hidden = graph.op("Relu", graph.op("Gemm", states, own["head.hidden"], hinted, transB=1))
     logits = graph.op("Gemm", hidden, own["head.out"], own["head.bias"], transB=1)
-    looks = graph.op(
-        "Mean", *(graph.op("Slice", graph.attention[at], "first", "length") for at in adapter.looking)
+    from_first = (
+        graph.attention[at]
+        if at[0] + 1 == adapter.layers
+        else graph.op("Slice", graph.attention[at], "first", "length")
+        for at in adapter.looking
     )
-    return graph.serialised(["embeddings"], ["hints", "first", *position_inputs(config, 1)], [logits, looks])
+    looks = graph.op("Mean", *from_first)
+    return graph.serialised(["embeddings"], ["hints", "first", "length"], [logits, looks])
 
 
 class OnnxClassifier:
@@ -56,5 +60,6 @@ class OnnxClassifier:
             "embeddings": self._weights.embeddings(read.ids),
             "hints": np.pad(read.hints, (read.first, 0)),
             "first": np.array([read.first], np.int64),
+            "length": np.array([len(read.ids)], np.int64),
         }
         return Outputs.of(read, *session.run(None, inputs))

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from halluspan.network.deberta import position_inputs
+from halluspan.network.deberta import position_rows
 from halluspan.network.deberta_graph import Graph
 from halluspan.network.tuned import Adapter, Outputs
 from halluspan.passes.context import ContextPass
@@ -101,7 +101,7 @@ class Network:
         """`watch` is given each layer's and head's attention."""
         length = len(read.ids)
         distances = np.arange(length)[None] - np.arange(length)[:, None] + length - 1
-        rows = position_inputs(self._config, length)["key_rows"][distances]
+        rows = position_rows(self._config, length)[1][distances]
         hints = self._tensor(np.pad(read.hints, (read.first, 0)))
         x = self._norms["embeddings"](self._tensor(self._stored.embeddings(read.ids)))
         for layer in range(self._adapter.layers):

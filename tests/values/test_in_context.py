@@ -35,7 +35,7 @@ def statuses(answer, evidence, question="", reader="values.v3"):
         ("Food took £410,000, and both £675,000.", IN_THOUSANDS),
         ("There are 3 orders.", {"orders": [{"id": "A"}, {"id": "B"}, {"id": "C"}]}),
         ("It is open Monday to Tuesday, 9 am to 5 pm.", HOURS),
-        ("Your 3 nights come to $134.", "You booked 3 nights. A night costs $42, and each booking $8."),
+        ("3 nights cost $134 with the booking.", "Stay 3 nights. A night costs $42, and each booking $8."),
         ("It is $1,140 dearer. One costs $12,300 in all.", "One is $205 for 60 months; the other, $11,160."),
         ("The trip takes 150 minutes.", "The bus leaves at 9:15 and arrives at 11:45."),
         ("Expect it at 7:35.", {"pickup": "7:20", "delay_min": 15}),
