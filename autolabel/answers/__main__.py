@@ -23,10 +23,15 @@ from halluspan.training.workspace import DataOption, RunsOption, Workspace
 
 Item = dict[str, Any]
 # By folder, the sets of its answers that bring their evidence, and of those on a public source.
-_SETS = {"written": ("written", "rewritten"), "subtle": ("subtle", "subtle_public")}
+_SETS = {
+    "written": ("written", "rewritten"),
+    "subtle": ("subtle", "subtle_public"),
+    "applied": ("applied", "applied_public"),
+}
 # The share of an answer's slots that are wrong in each of its versions. Most of every answer stays right.
 _WRONG_SHARES = (0.0, 0.2, 0.35, 0.2)
 _SUBTLE_SHARES = (0.0, 0.1, 0.3, 0.1, 0.0, 0.2)
+_APPLIED_SHARES = (0.0, 0.15, 0.0, 0.3, 0.15)
 # A lookalike has few slots, so any share makes much of it wrong.
 _LOOKALIKE_SHARES = (0.0, 0.0, 0.2, 0.3, 0.45)
 _LOOKALIKES_PER_LISTING = 2
@@ -47,7 +52,7 @@ def written(data: Path, folder: str = "written") -> Iterator[Item]:
             for number, item in enumerate(map(json.loads, file), 1):
                 name = f"{path.stem}-{number}"
                 if "source" not in item:
-                    # Several subtle answers may share their evidence, and must be held out together.
+                    # Several answers may share their evidence, and must be held out together.
                     source = name if folder == "written" else repr(item["evidence"])[:200]
                     yield item | {"id": name, "source": source, "task": own_set}
                 elif record := public.get(item["source"]):
@@ -84,7 +89,8 @@ def main(
     for number, item in enumerate(islice(lookalikes(random), _LOOKALIKES_PER_LISTING * count)):
         named = item | {"id": f"lookalike-{number}", "source": f"lookalike-{number}", "task": "lookalikes"}
         rows += versions(named, (random.choice(_LOOKALIKE_SHARES),))
-    rows += [row for item in written(workspace.data, "subtle") for row in versions(item, _SUBTLE_SHARES)]
+    for folder, shares in (("subtle", _SUBTLE_SHARES), ("applied", _APPLIED_SHARES)):
+        rows += [row for item in written(workspace.data, folder) for row in versions(item, shares)]
     changed = altered(_public_answers(workspace.data), Random(seed))
     rows += [stamp("generated-answers", 1) | item for item in changed]
     write_jsonl(workspace.runs / "answers.jsonl", rows)

@@ -19,7 +19,10 @@ _HELD_OUT_EVERY = 8
 _GENERATED = {
     "pairs": ("synthetic.jsonl", "synthetic-pairs", "autolabel.synthetic"),
     **dict.fromkeys(
-        ("written", "rewritten", "listings", "lookalikes", "subtle", "subtle_public", "exchanged", "planted"),
+        (
+            *("written", "rewritten", "subtle", "subtle_public", "applied", "applied_public"),
+            *("listings", "lookalikes", "exchanged", "planted"),
+        ),
         ("answers.jsonl", "generated-answers", "autolabel.answers"),
     ),
 }

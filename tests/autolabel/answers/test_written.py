@@ -6,7 +6,7 @@ from autolabel.answers.__main__ import versions, written
 from halluspan.training.workspace import SAMPLE
 
 
-@pytest.mark.parametrize("folder", ["written", "subtle"])
+@pytest.mark.parametrize("folder", ["written", "subtle", "applied"])
 def test_no_template_leaves_its_syntax_in_an_answer(folder):
     rows = [row for item in written(SAMPLE, folder) for row in versions(item, (0, 1))]
     assert len(rows) > 1000
