@@ -10,7 +10,7 @@ import regex
 
 from halluspan.doc import Cell, Doc, Unit
 from halluspan.explain.attention import Gaze, cell_places
-from halluspan.explain.items import Item, Offer, in_place_of, items_of
+from halluspan.explain.items import Item, Offer, are_alike, in_place_of, items_of
 from halluspan.explain.sources import term_set
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import search_terms
@@ -111,6 +111,8 @@ class Corrector:
         for unit, terms in zip(units, held, strict=True):
             for offer in self._offers(unit):
                 item, key = offer.item, f"{offer.cell.key}: " if offer.cell else ""
+                if not are_alike(item, wrong) and item.same != wrong.same:
+                    continue
                 # Any word has a capital at the start of a sentence.
                 if item.kind == "name" and not (key or item.place[0] or " " in str(item.same)):
                     continue

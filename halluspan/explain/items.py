@@ -65,10 +65,14 @@ class Offer(NamedTuple):
     cell: Cell | None
 
 
+def are_alike(one: Item, other: Item) -> bool:
+    return one.kind == other.kind or {one.kind, other.kind} == {"day", "number"}
+
+
 def in_place_of(wrong: Item, text: str, span: Range, offer: Offer) -> tuple[Range, str] | None:
     """The part of `wrong` that must go and what replaces it, if `offer` is another thing of its kind."""
     item, words = offer.item, offer.text[slice(*offer.item.core)]
-    if item.kind != wrong.kind and {item.kind, wrong.kind} != {"day", "number"}:
+    if not are_alike(item, wrong):
         return None
     if item.kind == "name":
         return _differing_words(text, wrong.place, words)

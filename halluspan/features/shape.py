@@ -10,9 +10,8 @@ from halluspan.features.windows import Columns, opens_sentence, per_sentence
 from halluspan.text.matching import without_markers
 from halluspan.text.words import UNSPACED
 
-_KINDS = {
-    "number": regex.compile(r"\d"),
-    "year": regex.compile(r"^\d{4}$"),
+_DIGIT, _YEAR = regex.compile(r"\d"), regex.compile(r"^\d{4}$")
+_INITIALS = {
     "capital": regex.compile(r"^\p{Lu}"),
     "punctuation": regex.compile(r"^[^\p{L}\p{N}\p{Sc}%°]"),
     "stop": regex.compile(r"^[.!?。！？।؟]"),
@@ -21,11 +20,17 @@ _KINDS = {
     "unspaced": regex.compile(rf"^{UNSPACED}", regex.V1),
     "cased": regex.compile(r"^[\p{Lu}\p{Ll}]"),
 }
+_KINDS = ("number", "year", *_INITIALS)
 
 
 @lru_cache(maxsize=20_000)
+def _of_initial(letter: str) -> tuple[bool, ...]:
+    return tuple(bool(pattern.search(letter)) for pattern in _INITIALS.values())
+
+
 def _kinds(word: str) -> tuple[bool, ...]:
-    return tuple(bool(pattern.search(word)) for pattern in _KINDS.values())
+    is_number = not word.isalpha() and bool(_DIGIT.search(word))
+    return is_number, is_number and bool(_YEAR.search(word)), *_of_initial(word[:1])
 
 
 def shape_signals(doc: Doc) -> Columns:

@@ -1,23 +1,27 @@
 """Time-series features of any per-word signal: its neighbours, its statistics, and its scaled forms."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 Columns = dict[str, np.ndarray]
 _WIDE_WINDOW = 8
 
 
-def _statistics(values: np.ndarray) -> Columns:
-    """Over the last axis, skipping NaN."""
+def _mean(values: np.ndarray) -> np.ndarray:
+    """Over the first axis, skipping NaN."""
     known = ~np.isnan(values)
-    count = known.sum(-1)
-    filled = np.where(known, values, 0)
-    mean = filled.sum(-1) / count
+    return np.where(known, values, 0).sum(0) / known.sum(0)
+
+
+def _statistics(values: np.ndarray) -> Columns:
+    """Over the first axis, skipping NaN."""
+    known = ~np.isnan(values)
+    count, filled = known.sum(0), np.where(known, values, 0)
+    mean = filled.sum(0) / count
     return {
         "mean": mean,
-        "std": np.sqrt(np.maximum((filled**2).sum(-1) / count - mean**2, 0)),
-        "min": np.fmin.reduce(values, -1),
-        "max": np.fmax.reduce(values, -1),
+        "std": np.sqrt(np.maximum((filled**2).sum(0) / count - mean**2, 0)),
+        "min": np.fmin.reduce(values),
+        "max": np.fmax.reduce(values),
         "count": count,
     }
 
@@ -28,7 +32,9 @@ def _padded(signals: np.ndarray, reach: int) -> np.ndarray:
 
 
 def _around(signals: np.ndarray, reach: int) -> np.ndarray:
-    return sliding_window_view(_padded(signals, reach), 2 * reach + 1, axis=1)
+    """The signals at each shift. Shifts come first, since numpy is slow to reduce a short last axis."""
+    padded, length = _padded(signals, reach), signals.shape[1]
+    return np.array([padded[:, shift : shift + length] for shift in range(2 * reach + 1)])
 
 
 def windowed(signals: Columns, window: int) -> Columns:
@@ -36,14 +42,14 @@ def windowed(signals: Columns, window: int) -> Columns:
     values = np.array(list(signals.values()), dtype=float)
     near = _around(values, window)
     with np.errstate(invalid="ignore", divide="ignore"):
-        answer, local = _statistics(values[:, None, :]), _statistics(near)
+        answer, local = _statistics(values.T[:, :, None]), _statistics(near)
         middle = np.hstack([(answer["count"] - 1) // 2, answer["count"] // 2])
         answer["median"] = np.take_along_axis(np.sort(values), middle, 1).mean(1, keepdims=True)
         derived = {
-            **{f"lag{step}": near[..., window - step] for step in range(1, window + 1)},
-            **{f"lead{step}": near[..., window + step] for step in range(1, window + 1)},
+            **{f"lag{step}": near[window - step] for step in range(1, window + 1)},
+            **{f"lead{step}": near[window + step] for step in range(1, window + 1)},
             **{f"window_{name}": local[name] for name in ("mean", "std", "min", "max")},
-            "wide_mean": _statistics(_around(values, _WIDE_WINDOW))["mean"],
+            "wide_mean": _mean(_around(values, _WIDE_WINDOW)),
             **{f"answer_{name}": each.repeat(values.shape[1], 1) for name, each in answer.items()},
             "minmax": (values - answer["min"]) / (answer["max"] - answer["min"] + 1e-6),
             "zscore": (values - answer["mean"]) / (answer["std"] + 1e-4),

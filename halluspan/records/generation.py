@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Self
 
 import numpy as np
@@ -87,11 +88,13 @@ def _bounded(scores: Sequence[float | None], lowest: float, highest: float) -> t
     return tuple(np.clip(np.array(scores, dtype=float), lowest, highest).tolist())
 
 
+@lru_cache(maxsize=20_000)
 def _sentencepiece_bytes(token: str) -> bytes:
     byte = _BYTE_TOKEN.fullmatch(token)
     return bytes.fromhex(byte[1]) if byte else token.replace("▁", " ").encode()
 
 
+@lru_cache(maxsize=20_000)
 def _byte_level_bytes(token: str) -> bytes:
     return bytes(map(_BYTE_OF.__getitem__, token)) if _BYTE_OF.keys() >= set(token) else token.encode()
 

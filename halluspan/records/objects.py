@@ -39,5 +39,5 @@ def plain(value: Any, depth: int = 2) -> Any:
         return value.model_dump(warnings=False)
     value = value.tolist() if hasattr(value, "tolist") else value
     if depth and isinstance(value, list | tuple | GeneratorType):
-        return [item if type(item) in (str, float) else plain(item, depth - 1) for item in value]
+        return [item if type(item) in (str, float, int) else plain(item, depth - 1) for item in value]
     return value

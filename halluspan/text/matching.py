@@ -8,6 +8,7 @@ import regex
 from halluspan.text.words import SPACED_THOUSANDS, UNSPACED
 
 _STEM_LENGTH = 6
+_LONGEST_CACHED = 1000
 _IGNORED = regex.compile(r"[\u0300-\u036f\u064b-\u065f\u0670\u0640\p{Cf}]")
 _SAME_LETTER = str.maketrans("يىكة٫٬", "ییکه.,")
 _TERM = regex.compile(
@@ -66,7 +67,7 @@ def without_markers(answer: str) -> str:
 
 
 def estimated_tokens(text: str) -> float:
-    return len(text) / 3.6 + 0.45 * sum(map(len, _UNSPACED_RUN.findall(text)))
+    return len(text) / 3.6 + (0 if text.isascii() else 0.45 * sum(map(len, _UNSPACED_RUN.findall(text))))
 
 
 @lru_cache(maxsize=4096)
@@ -75,16 +76,26 @@ def _number_terms(written: str) -> tuple[str, ...]:
     if grouped := _GROUPED.fullmatch(written):
         parts = [grouped[1].replace(grouped[2], ""), grouped[3] or ""]
     else:
-        parts = regex.split("[., ]", written)
+        parts = written.replace(",", " ").replace(".", " ").split(" ")
     if len(parts) == 2:
         return (f"{parts[0].lstrip('0') or 0}.{parts[1]}".rstrip("0").rstrip("."),)
     return tuple(part.lstrip("0") or "0" for part in parts)
 
 
+@lru_cache(maxsize=512)
+def _short_runs(text: str) -> list[tuple[str, str, str]]:
+    return _TERM.findall(fold(text))
+
+
+def _runs(text: str) -> list[tuple[str, str, str]]:
+    """A sentence is read several times in one check."""
+    return _short_runs(text) if len(text) <= _LONGEST_CACHED else _TERM.findall(fold(text))
+
+
 def terms(text: str) -> list[str]:
     """Folded words and numbers in order; single characters for scripts without spaces."""
     found: list[str] = []
-    for word, number, unspaced in _TERM.findall(fold(text)):
+    for word, number, unspaced in _runs(text):
         found += (word,) if word else unspaced or _number_terms(number)
     return found
 
@@ -92,7 +103,7 @@ def terms(text: str) -> list[str]:
 def search_terms(text: str) -> list[str]:
     """What a search matches on: word stems, numbers, and character pairs for scripts without spaces."""
     found: list[str] = []
-    for word, number, unspaced in _TERM.findall(fold(text)):
+    for word, number, unspaced in _runs(text):
         if word:
             found.append(word[:_STEM_LENGTH])
         elif number:

@@ -28,6 +28,7 @@ _VERSION = regex.compile(
     r"(?<=(?:\b\p{Lu}[\w.+#]{0,20}|(?i:versi\w+)) |\b[vV]|版本 ?)\d+\.\d+"
     r"|(?<![\d.])\d+\.\d\d?\.\d{1,2}(?![\d.]\d)"
 )
+_AFTER_DIGIT = regex.compile(r"\d\s*$")
 _MOST_WORDS = 9
 
 
@@ -70,7 +71,7 @@ def _with_digits(text: str) -> str:
             for count in range(min(_MOST_WORDS, len(words) - at), 0, -1):
                 end = words[at + count - 1][1]
                 amount = _number_in_words(text[start:end])
-                is_scale = regex.search(r"\d\s*$", text, pos=max(start - 3, 0), endpos=start)
+                is_scale = _AFTER_DIGIT.search(text, pos=max(start - 3, 0), endpos=start)
                 if (
                     amount
                     and amount > 20
