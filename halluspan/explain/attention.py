@@ -11,7 +11,7 @@ from halluspan.text.spans import Range
 
 
 class Gaze(NamedTuple):
-    """Rows of a unit, a range of its text, and a share of the attention. The shares add up to 1."""
+    """Rows of a unit, a range of its text, and a share of the attention. From `of`, they add up to 1."""
 
     rows: np.ndarray
 
@@ -22,6 +22,9 @@ class Gaze(NamedTuple):
         words = own[:, 0].astype(int) - first
         shares = own[:, 4] * np.where(own[:, 5], copies, 1) * weights[words] / np.bincount(words)[words]
         return cls(np.column_stack([own[:, 1:4], shares / (shares.sum() or 1)]))
+
+    def plus(self, other: "Gaze", weight: float) -> "Gaze":
+        return Gaze(np.vstack([self.rows, other.rows * [1, 1, 1, weight]]))
 
     def units(self) -> list[tuple[int, float]]:
         """Each unit's number and share, the greatest first."""

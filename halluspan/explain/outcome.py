@@ -1,6 +1,5 @@
 """A judgement as the result that a user gets."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,7 @@ from halluspan.explain.attention import Gaze
 from halluspan.explain.corrections import Corrector
 from halluspan.explain.sources import Sources
 from halluspan.model.judge import Judgement
-from halluspan.result import Claim, Result, Span, Verdict, Word
+from halluspan.result import Claim, Result, Source, Span, Verdict, Word
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import search_terms
 from halluspan.text.spans import Range, runs
@@ -18,6 +17,8 @@ from halluspan.text.spans import Range, runs
 NO_EVIDENCE = "no evidence: the model only knows what looks risky, not what is true"
 EMPTY = "the answer is empty, so nothing was checked"
 _COPY_OF_A_WRONG_WORD, _COPY_OF_ANY_WORD = 0.2, 3.0
+# A word counts half as much after each so much of `_telling`.
+_HALF_LIFE, _DOUBT = 3.0, 1.2
 _LEAST_LEANING, _LEAST_LEANING_IF_CORRECTED = 0.5, 0.25
 _ASKS = ("?", "？", "؟", ":", "：")
 
@@ -70,17 +71,14 @@ class _Explainer:
         self._sources, self._corrector = Sources(doc), Corrector(doc, lexicon)
         self._spans_of: dict[int, list[Span]] = {}
 
-    def _gaze(self, first: int, weights: Iterable[float], copies: float) -> Gaze | None:
-        looks = self._judgement.looks
-        return None if looks is None else Gaze.of(looks, first, np.fromiter(weights, float), copies)
-
     def _gaze_on_wrong(self, place: Range) -> Gaze | None:
         """A wrong name often stands elsewhere in the evidence, and that is not what decides."""
         first, stop = (
             self._doc.words[:, 1].searchsorted(place[0], "right"),
             self._doc.words[:, 0].searchsorted(place[1]),
         )
-        return self._gaze(int(first), [word.prob for word in self._words[first:stop]], _COPY_OF_A_WRONG_WORD)
+        looks, probs = self._judgement.looks, np.array([word.prob for word in self._words[first:stop]])
+        return None if looks is None else Gaze.of(looks, int(first), probs, _COPY_OF_A_WRONG_WORD)
 
     def span(self, first: int, stop: int) -> Span:
         doc, words = self._doc, self._words[first:stop]
@@ -113,6 +111,17 @@ class _Explainer:
             "contradicted" if contradicted else "unsupported", tuple(dict.fromkeys(sources)), correction
         )
 
+    def _claim_sources(self, at: int, own: slice, asked: set[str]) -> tuple[Source, ...]:
+        """Of a claim's several facts, a doubtful one decides, and then the first: answers lead with it."""
+        if (looks := self._judgement.looks) is None:
+            return self._sources.of_claim(at, None)
+        telling = np.array([_telling(word.text, asked) for word in self._words[own]])
+        probs = np.array([word.prob for word in self._words[own]])
+        early = telling * 0.5 ** ((telling.cumsum() - telling) / _HALF_LIFE)
+        whole, leading = (Gaze.of(looks, own.start, each, _COPY_OF_ANY_WORD) for each in (telling, early))
+        doubting = Gaze.of(looks, own.start, probs**2, _COPY_OF_A_WRONG_WORD)
+        return self._sources.of_claim(at, whole, leading.plus(doubting, _DOUBT * probs.max(initial=0)))
+
     def claims(self) -> list[Claim]:
         bounds = np.searchsorted(self._doc.claim_of, np.arange(len(self._doc.claims) + 1)).tolist()
         asked, claims = set(search_terms(self._doc.record.question)), []
@@ -121,11 +130,10 @@ class _Explainer:
             verdict, sources = self._verdict(at, own), []
             if verdict not in ("unchecked", "not_a_claim"):
                 spans = sorted(self._spans_of.get(at, []), key=lambda span: -span.prob)
-                weights = (_telling(word.text, asked) for word in self._words[own])
-                gaze = self._gaze(own.start, weights, _COPY_OF_ANY_WORD)
                 sources = [
+                    *(span.sources[0] for span in spans if span.correction is not None),
+                    *self._claim_sources(at, own, asked),
                     *(each for span in spans for each in span.sources[:1]),
-                    *self._sources.of_claim(at, gaze, whole=True),
                 ]
             prob = max((word.prob for word in self._words[own]), default=0.0)
             claims.append(Claim(start, end, prob, verdict, tuple(dict.fromkeys(sources))))

@@ -2,6 +2,7 @@
 
 import json
 from functools import cached_property, lru_cache, reduce
+from itertools import islice
 from operator import getitem
 
 from halluspan.doc import Cell, Doc, Unit
@@ -14,7 +15,7 @@ from halluspan.text.matching import search_terms
 _MOST_SOURCES, _CANDIDATES = 3, 5
 _LEAST_NEW_LETTERS = 0.15
 _LEAST_SHARE_OF_BEST = 0.3
-_QUESTION_WEIGHT, _QUESTION_CHARS = 0.5, 1000
+_CLAIM_WEIGHT, _QUESTION_WEIGHT, _QUESTION_CHARS = 1.3, 0.75, 1000
 _MOST_CELLS = 4
 # Evidence this short decides a claim even if they share no word, as across languages.
 _FEW_UNITS = 3
@@ -53,16 +54,23 @@ class Sources:
     def _share_held(self, at: int, terms: frozenset[str]) -> float:
         return _size(terms & term_set(self._units[at].text)) / _size(terms) if _size(terms) else 0.0
 
-    def _most_looked_at(self, claim: int, gaze: Gaze, whole: bool) -> list[int]:
-        """From a whole claim, attention also strays to a fact's rival, so shared words count too.
-
-        Of a claim's several facts, the one that answers the question comes first.
-        """
-        wanted, asked = (self._claim_terms(claim), self._asked) if whole else (frozenset(), frozenset())
+    def _most_looked_at(self, claim: int, gaze: Gaze, deciding: Gaze | None) -> list[int]:
+        """From a whole claim, attention also strays to a fact's rival, so shared words count too."""
+        wanted = self._claim_terms(claim) if deciding else frozenset()
         fits = {at: share + self._share_held(at, wanted) for at, share in gaze.units()[:_CANDIDATES]}
         best = sorted(fits, key=lambda at: -fits[at])[:_MOST_SOURCES]
         kept = [at for at in best if fits[at] >= _LEAST_SHARE_OF_BEST * fits[best[0]]]
-        return sorted(kept, key=lambda at: -fits[at] - _QUESTION_WEIGHT * self._share_held(at, asked))
+        if not (deciding and (shares := dict(deciding.units()))):
+            return kept
+        ranked = sorted(
+            dict.fromkeys([*kept, *islice(shares, _CANDIDATES)]),
+            key=lambda at: (
+                -shares.get(at, 0)
+                - _CLAIM_WEIGHT * self._share_held(at, wanted)
+                - _QUESTION_WEIGHT * self._share_held(at, self._asked)
+            ),
+        )
+        return [at for at in ranked if at == ranked[0] or at in kept]
 
     def _most_shared(self, claim: int) -> list[int]:
         """The best unit, and those that hold a fair part of the claim that it lacks."""
@@ -75,10 +83,13 @@ class Sources:
                 wanted -= held
         return chosen or list(range(len(self._units) if len(self._units) <= _FEW_UNITS else 0))
 
-    def of_claim(self, claim: int, gaze: Gaze | None, whole: bool = False) -> tuple[Source, ...]:
-        """Best first: by where the encoder looked from a span or the `whole` claim, else by shared words."""
+    def of_claim(self, claim: int, gaze: Gaze | None, deciding: Gaze | None = None) -> tuple[Source, ...]:
+        """Best first: by where the encoder looked, else by shared words.
+
+        If `gaze` is a whole claim's, `deciding` is that of the words that matter most, and sets the order.
+        """
         found: list[Source] = []
-        looked_at = gaze and self._most_looked_at(claim, gaze, whole)
+        looked_at = gaze and self._most_looked_at(claim, gaze, deciding)
         if not looked_at and claim not in self._shared:
             self._shared[claim] = self._most_shared(claim)
         for at in looked_at or self._shared[claim]:
