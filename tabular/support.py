@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from random import Random
 from typing import Any
 
 import numpy as np
@@ -31,22 +30,24 @@ from tabular.studies import Studies
 
 # How many rows of each set to fit on: without an encoder, and with one, whose every row costs a pass.
 _ROWS = {
-    "ragtruth": (1500, 140),
+    "ragtruth": (1500, 220),
     "citecheck": (400, 110),
     "quintd": (300, 50),
     "bump": (300, 0),
-    "written": (2000, 400),
+    "written": (2000, 200),
+    "applied": (0, 300),
     "rewritten": (400, 70),
     "listings": (600, 60),
     "pairs": (1500, 200),
 }
-_GENERATED = ("written", "rewritten", "listings", "pairs")
+# Generated answers are weighed so that this share is wrong: real ones are mostly right.
+_WRONG_SHARE = 0.3
+_GENERATED = ("written", "applied", "rewritten", "listings", "pairs")
 _FOLDS = 3
 _BATCH = 16
 _DEV_SETS = ("ragtruth", "answers")
-_MOST_LONG_DEV_ROWS = 400
-# Under the 15% that we promise, by about the noise of a dev set.
-_MOST_RIGHT_MARKED = 0.135
+# Under the 15% that we promise, by one and a half standard errors of RAGTruth's dev split.
+_MOST_RIGHT_MARKED = 0.125
 # Trees beside an encoder slow every start, so a gain within noise does not earn them a place.
 _LEAST_GAIN = 0.005
 # Under a quarter, the mark for one wrong name spreads over its sentence, unless an encoder tells its type.
@@ -56,7 +57,7 @@ _UNTUNED = {"word_share": 0.6, "threshold": 0.5}
 
 @dataclass(frozen=True)
 class _Case:
-    """`targets` is NaN where a set has no spans. `weight` makes right and wrong generated answers even."""
+    """`targets` is NaN where a set has no spans. `weight` gives generated answers a real share of wrong ones."""
 
     doc: Doc
     columns: Columns
@@ -71,10 +72,14 @@ def _cases(sets: dict[str, list[Record]], tables: Any) -> dict[str, list[_Case]]
         wrong_share = np.mean([is_wrong(doc.record) for doc in docs])
         for start in progress(range(0, len(docs), _BATCH), f"Reading {name}"):
             for doc, columns in zip(batch := docs[start : start + _BATCH], tables(batch), strict=True):
-                share = wrong_share if is_wrong(doc.record) else 1 - wrong_share
+                weight = (
+                    _WRONG_SHARE / wrong_share
+                    if is_wrong(doc.record)
+                    else (1 - _WRONG_SHARE) / (1 - wrong_share)
+                )
                 targets = pool_mean(wrong_characters(doc.record), doc.words)
                 cases.setdefault(name, []).append(
-                    _Case(doc, columns, targets, 0.5 / share if name in _GENERATED else 1.0)
+                    _Case(doc, columns, targets, weight if name in _GENERATED else 1.0)
                 )
     return cases
 
@@ -191,10 +196,8 @@ def _chosen_on_dev(
     return judge, {"kept": kept, "candidates": aurocs, "dev": figures}
 
 
-def _dev_sets(workspace: Workspace, with_encoder: bool) -> dict[str, list[Record]]:
+def _dev_sets(workspace: Workspace) -> dict[str, list[Record]]:
     sets = {name: measured_set(workspace, name, "dev") for name in _DEV_SETS}
-    if with_encoder:
-        sets["ragtruth"] = Random(0).sample(sets["ragtruth"], min(len(sets["ragtruth"]), _MOST_LONG_DEV_ROWS))
     return {name: rows for name, rows in sets.items() if rows}
 
 
@@ -235,7 +238,7 @@ def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Stud
             stacked, columns = (trees, words.names) if share < 1 else (None, [])
             candidates[name] = SupportJudge(pipeline, {}, adapter, stacked, columns, share, scaling)
     judge, chosen = candidates["trees"], dict[str, Any]()
-    if not workspace.is_sample and (dev := _dev_sets(workspace, bool(tuned))):
+    if not workspace.is_sample and (dev := _dev_sets(workspace)):
         judge, chosen = _chosen_on_dev(candidates, _cases(dev, tables))
     history = (
         {name: tuned.manifest[name] for name in ("recipe", "precision", "rows", "ids")} if tuned else None

@@ -21,6 +21,8 @@ _NEIGHBOURS, _MOST_ANSWERED = 4, 8
 _MOST_OPEN = 40
 _PLAIN_COST, _DISPLACING = 2.0, 2.5
 _UNSOUND = ("absent", "conflict", "maybe_derived")
+# As copied from data that drops a zero.
+_SHORT_TIME = regex.compile(r"(?<![\d:])([0-2]?\d):0(?![\d:])")
 _DOTTED = regex.compile(r"(?<![\d.])\d{1,3}(?:\.\d\d?){2}(?!\.?\d)")
 
 
@@ -90,6 +92,9 @@ class _Claim:
         for (start, end), status in shifted_moments(setting):
             if any(start <= a < end and each in _UNSOUND for (a, _), each in placed.items()):
                 yield (start, end), status
+        for time in _SHORT_TIME.finditer(setting.claim.text):
+            if setting.around.of_time(60 * int(time[1]) % 720, either_half=True) == "stated":
+                yield time.span(), "stated"
         yield from setting.conflicts()
         for version in _DOTTED.finditer(setting.claim.text):
             units = (*setting.around.units, *setting.asked.units)

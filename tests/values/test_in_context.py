@@ -40,6 +40,7 @@ def statuses(answer, evidence, question="", reader="values.v3"):
         ("The trip takes 150 minutes.", "The bus leaves at 9:15 and arrives at 11:45."),
         ("Expect it at 7:35.", {"pickup": "7:20", "delay_min": 15}),
         ("Return it by 19 March.", "It came on 5 March. Returns are taken for 14 days."),
+        ("It opens from 8:0 am to 2:0 pm.", {"Sunday": "8:0-14:0"}),
         ("You ran 5.2 km.", {"distance_m": 5200}),
         ("Sow from February.", "| Crop | Sow |\n|---|---|\n| Leek | Feb–Apr |"),
         ("It took 610万円.", "| 店舗 | 売上（万円） |\n|---|---|\n| 港町 | 610 |"),
