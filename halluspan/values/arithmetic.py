@@ -125,6 +125,6 @@ class Arithmetic:
     def cost(self, value: Value, step: float) -> float:
         """Of the cheapest way to reach it, or infinity. `step` is that of its last digit."""
         amounts, costs = self._in_unit_of(value)
-        misses = abs(amounts - value.amount)
+        misses, exact = abs(amounts - value.amount), _EXACT * min(value.amount, 1)
         reach = min(step / 2, max(_ROUNDING * value.amount, 0.5 * (value.dimension == "share")))
-        return float((costs + _ROUNDED * (misses > _EXACT))[misses <= reach + _EXACT].min(initial=np.inf))
+        return float((costs + _ROUNDED * (misses > exact))[misses <= reach + exact].min(initial=np.inf))

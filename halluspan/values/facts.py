@@ -151,6 +151,9 @@ class Facts:
     def _rivals(self, value: Value) -> Iterable[Value]:
         return self.numbers
 
+    def _known_versions(self, version: str) -> set[str]:
+        return self.versions
+
     def of_name(self, claim: Statement, name: Value) -> str | None:
         return "stated" if (name.kind, name.amount) in self.names else None
 
@@ -159,7 +162,7 @@ class Facts:
         if (version := claim.versions.get(value.place[0])) and not value.dimension:
             if version in self.versions:
                 return "stated"
-            if any(_are_rivals(version, each) for each in self.versions):
+            if any(_are_rivals(version, each) for each in self._known_versions(version)):
                 return "conflict"
         found = {_compared(value, step, fact, says_minus) for fact in self._rivals(value)}
         if value.may_be_month and ("months", value.amount) in self.names:

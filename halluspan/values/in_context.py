@@ -15,6 +15,7 @@ from halluspan.values.facts import in_name, is_year, step_of
 from halluspan.values.keyed import KeyedFacts
 from halluspan.values.operands import operands_for, shifted_moments
 from halluspan.values.setting import Placed, Setting, by_word, settings, whole
+from halluspan.values.versions import other_versions
 
 _ROUNDS = 3
 _NEIGHBOURS, _MOST_ANSWERED = 4, 8
@@ -22,8 +23,7 @@ _MOST_OPEN = 40
 _PLAIN_COST, _DISPLACING = 2.0, 2.5
 _UNSOUND = ("absent", "conflict", "maybe_derived")
 # As copied from data that drops a zero.
-_SHORT_TIME = regex.compile(r"(?<![\d:])([0-2]?\d):0(?![\d:])")
-_DOTTED = regex.compile(r"(?<![\d.])\d{1,3}(?:\.\d\d?){2}(?!\.?\d)")
+_SHORT_TIME = regex.compile(r"(?i)(?<![\d:])([0-2]?\d):0(?![\d:])(?: ?([ap])\.?m\b)?")
 
 
 class _Claim:
@@ -93,14 +93,11 @@ class _Claim:
             if any(start <= a < end and each in _UNSOUND for (a, _), each in placed.items()):
                 yield (start, end), status
         for time in _SHORT_TIME.finditer(setting.claim.text):
-            if setting.around.of_time(60 * int(time[1]) % 720, either_half=True) == "stated":
+            hour = int(time[1]) % 12 + 12 * (time[2] in "pP") if time[2] else int(time[1])
+            if setting.around.of_time(60 * hour, either_half=not time[2]) == "stated":
                 yield time.span(), "stated"
         yield from setting.conflicts()
-        for version in _DOTTED.finditer(setting.claim.text):
-            units = (*setting.around.units, *setting.asked.units)
-            known = {each for unit in units for each in _DOTTED.findall(unit.text)}
-            if version[0] not in known and version[0].split(".")[0] in {each.split(".")[0] for each in known}:
-                yield version.span(), "conflict"
+        yield from ((place, "conflict") for place in other_versions(setting))
 
 
 @component("value_reader", "values.v3")

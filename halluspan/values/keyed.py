@@ -29,7 +29,13 @@ _SHORT_NAMES = {
     "weekdays": "Mon Tue Wed Thu Fri Sat Sun",
 }
 _SHORT_WORD = regex.compile(r"\b\p{L}{1,5}\b")
-_NEAR = 14
+_PLURAL = regex.compile(r"(?:\p{L}{3}s|\bms)\W*$")
+_CLAUSE_CHARS = 80
+_CLAUSE_END = regex.compile(r"[、，；;]|\b(?:and|und|et|y|e)\b")
+# The "m" of "revenue m eur" or "Revenue (€m)".
+_MILLIONS = regex.compile(r"(?i)\b(?:m|mm|mn|mio)\W{1,2}(?:\p{L}{3}\b|\p{Sc})|\p{Sc}\s?m")
+# A minus that the reader of values passes over: a dash, or one after a letter of an unspaced script.
+_OTHER_MINUS = regex.compile(r"(?:(?<![\d\s]\s?)–|(?<=[^\d\s]\s|^)–|(?<=[\u0e00-\uffff])-|(?<!\d)-[*_`]+)$")
 
 
 class Figure(NamedTuple):
@@ -45,7 +51,9 @@ def _unit_of(key: str, lexicon: Lexicon) -> Meaning | None:
     """The last word of "disk gib" or "Weight (kg)". A rate's is not its unit."""
     *before, last = ["", *(token[0] for token in lexicon.tokens.finditer(key.rstrip(" )]）")))]
     meaning = lexicon.meaning(last) or (_KEY_UNITS.get(last) if len(before) > 1 else None)
-    is_scaled = any((each := lexicon.meaning(word)) and each.kind == "magnitudes" for word in before)
+    is_scaled = _MILLIONS.search(key) or any(
+        (each := lexicon.meaning(word)) and each.kind == "magnitudes" for word in before
+    )
     return None if not meaning or meaning.kind in _NO_UNITS or is_scaled or _PER.search(key) else meaning
 
 
@@ -85,18 +93,26 @@ class KeyedFacts(Facts):
         return {word for unit in self.units for word in _SHORT_WORD.findall(unit.text)}
 
     def _says_minus(self, claim: Statement, value: Value) -> bool:
-        start, end = value.place
-        return bool(BELOW_ZERO.search(claim.text[max(start - _NEAR, 0) : end + 2 * _NEAR].split("、")[0]))
+        """In its own clause, since the next may give another temperature."""
+        before, after = claim.text[: value.place[0]][-_CLAUSE_CHARS:], claim.text[value.place[1] :]
+        clause = _CLAUSE_END.split(before)[-1] + _CLAUSE_END.split(after[:_CLAUSE_CHARS])[0]
+        return bool(BELOW_ZERO.search(clause) or _OTHER_MINUS.search(before))
 
     def _rivals(self, value: Value) -> Iterable[Value]:
-        """A key's unit counts only against its like, since "rent month: 900" is no time."""
-        keyed = [
-            v for v, _, key in self.figures if key and value.dimension and v.dimension == value.dimension
-        ]
-        taken = {each.written for each in keyed} - {
-            v.written for v, *_ in self.figures if v.dimension != value.dimension
+        """A key's unit counts only against its like, since "rent month: 900" is no time.
+
+        A time may be a rate's or a name's, as in "hours week" or "age min", so the bare number stays too.
+        """
+        keyed = {
+            v: key for v, _, key in self.figures if key and value.dimension and v.dimension == value.dimension
         }
+        taken = {v.written for v, key in keyed.items() if v.dimension != "time" or _PLURAL.search(key)}
+        taken -= {v.written for v, *_ in self.figures if v.dimension != value.dimension}
         return [*keyed, *(fact for fact in self.numbers if fact.dimension or fact.written not in taken)]
+
+    def _known_versions(self, version: str) -> set[str]:
+        """Versions of three parts are held against each other apart, where a date can be told from them."""
+        return {each for each in self.versions if each.count(".") < 2 or each == version}
 
     def of_name(self, claim: Statement, name: Value) -> str | None:
         """Tables shorten months and weekdays: Feb, Mi, 火."""

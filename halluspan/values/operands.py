@@ -14,7 +14,8 @@ from halluspan.values.statement import Day, Statement
 _OWN, _ASKED, _ANSWERED, _BEST, _AROUND = 0.0, 0.25, 0.5, 0.75, 1.25
 _MINUTE, _DAY = 60, 86_400
 _MOST_MOMENTS, _MOST_FIGURES = 6, 60
-_LEAP_YEAR, _USUAL_YEAR = 2024, 2025
+# A day's year is seldom given, so February may have either length.
+_YEARS = (2025, 2024)
 
 
 def _operand(value: Value, cost: float, row: object = None, column: object = None) -> Operand:
@@ -22,9 +23,9 @@ def _operand(value: Value, cost: float, row: object = None, column: object = Non
     return Operand(value.amount * (value.sign or 1), dimension, value.size, cost, row, column)
 
 
-def _dates(days: Iterable[Day]) -> list[date]:
+def _dates(days: Iterable[Day], year: int) -> list[date]:
     real = {day[1:] for day in days if 1 <= day.month <= 12 and 1 <= day.day <= 31}
-    return [date(_USUAL_YEAR, month, 1) + timedelta(day - 1) for month, day in sorted(real)][:_MOST_MOMENTS]
+    return [date(year, month, 1) + timedelta(day - 1) for month, day in sorted(real)][:_MOST_MOMENTS]
 
 
 def _intervals(statements: Sequence[Statement], cost: float) -> Iterator[Operand]:
@@ -32,8 +33,9 @@ def _intervals(statements: Sequence[Statement], cost: float) -> Iterator[Operand
     minutes = dict.fromkeys(time.minutes for each in statements for time in each.times)
     for start, end in combinations(list(minutes)[:_MOST_MOMENTS], 2):
         yield Operand(abs(end - start), "time", _MINUTE, cost, column="intervals")
-    for first, last in combinations(_dates(day for each in statements for day in each.days), 2):
-        yield Operand((last - first).days, "time", _DAY, cost)
+    days = [day for each in statements for day in each.days]
+    gaps = ((last - first).days for year in _YEARS for first, last in combinations(_dates(days, year), 2))
+    yield from (Operand(gap, "time", _DAY, cost) for gap in dict.fromkeys(gaps))
 
 
 def _figures(facts: KeyedFacts) -> Iterator[tuple[Value, int, str | None]]:
@@ -80,16 +82,20 @@ def operands_for(
 def shifted_moments(setting: Setting[KeyedFacts]) -> Iterator[Placed]:
     """The claim's clock times and dates that lie a stated length of time from one of the evidence's."""
     _, claim, best, around, asked = setting
-    lengths = [*claim.numbers, *asked.numbers, *(value for value, *_ in _figures(around))]
+    if not (claim.times or claim.days):
+        return
+    lengths = [*claim.numbers[:_MOST_FIGURES], *asked.numbers, *(value for value, *_ in _figures(around))]
     seconds = {value.amount * value.size for value in lengths if value.dimension == "time"}
     seconds |= {-each for each in seconds}
-    for time in claim.times:
-        starts = best.minutes | asked.minutes | {t.minutes for t in claim.times if t != time} & around.minutes
+    times = claim.times[:_MOST_MOMENTS]
+    for time in times:
+        starts = best.minutes | asked.minutes | {t.minutes for t in times if t != time} & around.minutes
         ends = {(start + length / _MINUTE) % 1440 for start in starts for length in seconds | {0}}
         ends |= {length / _MINUTE for length in seconds}
         if time.minutes in ends or (time.either_half and time.minutes + 720 in ends):
             yield time.place, "derived"
     days = [day for facts in (best, asked) for each in facts.statements for day in each.days]
+    dates = [each for year in _YEARS for each in _dates(days, year)]
     gaps = [timedelta(seconds=each) for each in seconds if _DAY <= abs(each) <= 400 * _DAY]
-    later = {((start + gap).month, (start + gap).day) for start in _dates(days) for gap in gaps}
+    later = {((start + gap).month, (start + gap).day) for start in dates for gap in gaps}
     yield from ((day.place, "derived") for day in claim.days if day[1:] in later - around.days - asked.days)

@@ -45,6 +45,12 @@ def statuses(answer, evidence, question="", reader="values.v3"):
         ("Sow from February.", "| Crop | Sow |\n|---|---|\n| Leek | Feb–Apr |"),
         ("It took 610万円.", "| 店舗 | 売上（万円） |\n|---|---|\n| 港町 | 610 |"),
         ("The rent is $900.", {"rent_month": 900}),
+        ("You must be 18 years old.", {"age_min": 18, "seats": 4}),
+        ("It is 38 hours.", {"hours_week": 38, "seats": 4}),
+        ("It fell below zero overnight, to about 5 °C.", "It was -5 °C overnight."),
+        ("最高は3℃、最低は氷点下11℃です。", {"最高_c": 3, "最低_c": -11}),
+        ("最低は-11℃です。", {"low_c": -11, "day": "Monday"}),
+        ("The low is –11 °C.", {"low_c": -11, "day": "Monday"}),
     ],
 )
 def test_a_right_value_is_borne_out(answer, evidence):
@@ -69,11 +75,32 @@ def test_a_right_value_is_borne_out(answer, evidence):
         ("It cost 640 thousand euros.", "It cost 640 million euros.", "conflict"),
         ("It runs version 16.1.2.", {"version": "16.11.2"}, "conflict"),
         ("最高は3℃、最低は氷点下11℃です。", {"最高_c": -3, "最低_c": -11}, "conflict"),
+        ("It opens at 8:0 pm.", {"Sunday": "8:0-14:0"}, "absent"),
+        ("Logs are kept for 30 weeks.", {"retention_days": 30, "seats": 4}, "conflict"),
+        ("It costs $0.", {"price": 20, "fee": 5}, "absent"),
         ("Expect it at 7:45.", {"pickup": "7:20", "delay_min": 15}, "absent"),
     ],
 )
 def test_a_wrong_value_is_not(answer, evidence, status):
     assert status in statuses(answer, evidence)
+
+
+@pytest.mark.parametrize(
+    ("answer", "evidence"),
+    [
+        ("Es beginnt am 1.3.25.", "Es beginnt am 01.03.2025 und endet am 1.4.25."),
+        ("It needs 3.11.0.", "It needs 3.11, and was built on 3.12.1."),
+        ("It runs 2.4.1.", "It runs 2.4.1.300, and ran 2.3.9 before."),
+        ("Use 10.0.1.x.", "Use 10.0.1.5, with release 10.2.3."),
+        ("Sales were €45 million.", {"sales_m_eur": 45, "shops": 7}),
+    ],
+)
+def test_another_way_to_write_a_value_is_no_conflict(answer, evidence):
+    assert "conflict" not in statuses(answer, evidence)
+
+
+def test_a_length_of_time_may_cross_a_leap_day():
+    assert "derived" in statuses("It lasts 14 days.", "It runs from 20 February to 5 March 2028.")
 
 
 def test_a_large_table_does_not_make_every_number_derivable():
