@@ -11,12 +11,12 @@ from typing import Annotated, Any
 
 import typer
 
-from autolabel.answers.altered import altered
+from autolabel.answers.altered import altered, misplaced
 from autolabel.answers.listings import listings
 from autolabel.answers.lookalikes import lookalikes
 from autolabel.answers.templates import fallible_slots, filled
 from halluspan.console import note, run
-from halluspan.records.record import Record
+from halluspan.records.record import Record, parse_record
 from halluspan.storage import stamp, write_jsonl
 from halluspan.training.real_answers import real_answers
 from halluspan.training.workspace import DataOption, RunsOption, Workspace
@@ -27,6 +27,7 @@ _SETS = {
     "written": ("written", "rewritten"),
     "subtle": ("subtle", "subtle_public"),
     "applied": ("applied", "applied_public"),
+    "retold": ("retold", "retold_public"),
 }
 # The share of an answer's slots that are wrong in each of its versions. Most of every answer stays right.
 _WRONG_SHARES = (0.0, 0.2, 0.35, 0.2)
@@ -89,9 +90,14 @@ def main(
     for number, item in enumerate(islice(lookalikes(random), _LOOKALIKES_PER_LISTING * count)):
         named = item | {"id": f"lookalike-{number}", "source": f"lookalike-{number}", "task": "lookalikes"}
         rows += versions(named, (random.choice(_LOOKALIKE_SHARES),))
-    for folder, shares in (("subtle", _SUBTLE_SHARES), ("applied", _APPLIED_SHARES)):
+    for folder, shares in (
+        ("subtle", _SUBTLE_SHARES),
+        ("applied", _APPLIED_SHARES),
+        ("retold", _APPLIED_SHARES),
+    ):
         rows += [row for item in written(workspace.data, folder) for row in versions(item, shares)]
-    changed = altered(_public_answers(workspace.data), Random(seed))
+    summaries = [parse_record(row, 1) for row in rows if "_public" in row["task"] and not row["question"]]
+    changed = [*altered(_public_answers(workspace.data), Random(seed)), *misplaced(summaries, Random(seed))]
     rows += [stamp("generated-answers", 1) | item for item in changed]
     write_jsonl(workspace.runs / "answers.jsonl", rows)
     note(f"Wrote {len(rows)} answers to {workspace.runs / 'answers.jsonl'}.")

@@ -1,4 +1,4 @@
-"""Right answers from the public sets, each made wrong in one place by a rule."""
+"""Right answers on the public sets' sources, each made wrong in one place by a rule."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -70,6 +70,34 @@ def _exchanged(record: Record, random: Random) -> Item | None:
     return _replaced(record.answer, [(one.span(), random.choice(rivals))]) if rivals else None
 
 
+def _people(text: str) -> list[str]:
+    """Names of two words, whose second also stands alone, as a surname does."""
+    names = {match[0] for match in _values(text)["name"] if match[0].count(" ") == 1}
+    return sorted(
+        name
+        for name in names
+        if f"the {name}" not in text
+        and regex.search(rf"(?<!\p{{Lu}}\w+ ){name.split()[-1]}\b(?! \p{{Lu}})", text)
+    )
+
+
+def _renamed(record: Record, outsiders: Sequence[str], random: Random) -> Item | None:
+    """Every mention of a name gives way to another, so that the answer agrees with itself."""
+    evidence = " ".join(record.evidence)
+    names = _people(evidence)
+    if not (own := [name for name in names if name in record.answer]):
+        return None
+    old = random.choices(own, [evidence.count(name.split()[-1]) for name in own])[0]
+    strangers = [name for name in outsiders if name.split()[-1] not in evidence]
+    others = [name for name in random.choice((names, strangers)) if name not in own and _are_apart(old, name)]
+    if not others:
+        return None
+    new = random.choice(others)
+    mentions = regex.finditer(rf"\b(?:{old}|(?<!\p{{Lu}}\w+ ){old.split()[-1]})\b", record.answer)
+    changes = [(match.span(), new if match[0] == old else new.split()[-1]) for match in mentions]
+    return _replaced(record.answer, changes) if changes else None
+
+
 def _inventions(record: Record) -> list[str]:
     """The whole sentences that the annotators marked as baseless."""
     baseless = [record.answer[start:end].strip(" .") for start, end in record.fields.get("unsupported", ())]
@@ -89,12 +117,24 @@ def _planted(record: Record, inventions: Sequence[str], random: Random) -> Item 
     return {"answer": answer, "hard_labels": spans, "unsupported": spans}
 
 
+def _given(record: Record) -> Item:
+    return {"question": record.question} | {n: record.fields[n] for n in ("source", "lang", "evidence")}
+
+
+def misplaced(summaries: Sequence[Record], random: Random) -> Iterator[Item]:
+    right = [record for record in summaries if not is_wrong(record)]
+    outsiders = sorted({name for texts in {r.evidence for r in right} for name in _people(" ".join(texts))})
+    for record in right:
+        for number, change in enumerate((_renamed(record, outsiders, random), _exchanged(record, random))):
+            if change:
+                yield _given(record) | change | {"id": f"{record.id}-misplaced-{number}", "task": "misplaced"}
+
+
 def altered(records: Sequence[Record], random: Random) -> Iterator[Item]:
     inventions: dict[str, list[str]] = defaultdict(list)
     for record in records:
         inventions[record.fields["source"]] += _inventions(record)
     for record in (record for record in records if not is_wrong(record)):
-        given = {"question": record.question} | {n: record.fields[n] for n in ("source", "lang", "evidence")}
         changes = [
             ("exchanged", _exchanged(record, random)),
             ("exchanged", _exchanged(record, random)),
@@ -102,4 +142,4 @@ def altered(records: Sequence[Record], random: Random) -> Iterator[Item]:
         ]
         for number, (task, change) in enumerate(changes):
             if change:
-                yield given | change | {"id": f"{record.id}-{task}-{number}", "task": task}
+                yield _given(record) | change | {"id": f"{record.id}-{task}-{number}", "task": task}

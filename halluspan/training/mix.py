@@ -21,7 +21,7 @@ _GENERATED = {
     **dict.fromkeys(
         (
             *("written", "rewritten", "subtle", "subtle_public", "applied", "applied_public"),
-            *("listings", "lookalikes", "exchanged", "planted"),
+            *("retold", "retold_public", "listings", "lookalikes", "exchanged", "misplaced", "planted"),
         ),
         ("answers.jsonl", "generated-answers", "autolabel.answers"),
     ),

@@ -1,6 +1,6 @@
 from random import Random
 
-from autolabel.answers.altered import altered
+from autolabel.answers.altered import altered, misplaced
 from halluspan.records.record import parse_record
 
 EVIDENCE = "In 2019 the chemist Mara Voss hired the clerk Ivo Brandt. She paid him 400 euros for 12 days."
@@ -41,3 +41,13 @@ def test_an_invention_is_planted_only_in_a_right_answer_on_its_own_source():
     planted = items([record(RIGHT), record("She hired a clerk.", source="b"), wrong], "planted")
     assert set(map(marked, planted)) == {(INVENTION,)}
     assert {each["answer"].replace(f" {INVENTION}", "") for each in planted} == {RIGHT}
+
+
+def test_a_person_is_renamed_at_every_mention():
+    evidence = "The chemist Mara Voss hired the clerk Ivo Brandt. Voss paid well, so Brandt stayed."
+    fields = {"evidence": evidence, "source": "a", "lang": "en", "hard_labels": []}
+    summary = parse_record(fields | {"answer": "Mara Voss hired a clerk, whom Voss paid well."}, 1)
+    made = [each for seed in range(9) for each in misplaced([summary], Random(seed))]
+    assert {(each["answer"], marked(each)) for each in made} == {
+        ("Ivo Brandt hired a clerk, whom Brandt paid well.", ("Ivo Brandt", "Brandt"))
+    }
