@@ -30,19 +30,20 @@ from tabular.studies import Studies
 
 # How many rows of each set to fit on: without an encoder, and with one, whose every row costs a pass.
 _ROWS = {
-    "ragtruth": (1500, 220),
+    "ragtruth": (3600, 220),
     "citecheck": (400, 110),
     "quintd": (300, 50),
+    "d2t": (300, 0),
     "bump": (300, 0),
     "written": (2000, 200),
     "applied": (0, 300),
+    "retold": (600, 60),
     "rewritten": (400, 70),
     "listings": (600, 60),
     "pairs": (1500, 200),
 }
-# Generated answers are weighed so that this share is wrong: real ones are mostly right.
+# Each set is weighed so that this share is wrong: today's assistants are mostly right.
 _WRONG_SHARE = 0.3
-_GENERATED = ("written", "applied", "rewritten", "listings", "pairs")
 _FOLDS = 3
 _BATCH = 16
 _DEV_SETS = ("ragtruth", "answers")
@@ -57,7 +58,7 @@ _UNTUNED = {"word_share": 0.6, "threshold": 0.5}
 
 @dataclass(frozen=True)
 class _Case:
-    """`targets` is NaN where a set has no spans. `weight` gives generated answers a real share of wrong ones."""
+    """`targets` is NaN where a set has no spans. `weight` gives its set a likely share of wrong answers."""
 
     doc: Doc
     columns: Columns
@@ -65,22 +66,22 @@ class _Case:
     weight: float
 
 
+def _weight(wrong: bool, wrong_share: float) -> float:
+    if wrong_share in (0, 1):
+        return 1.0
+    return _WRONG_SHARE / wrong_share if wrong else (1 - _WRONG_SHARE) / (1 - wrong_share)
+
+
 def _cases(sets: dict[str, list[Record]], tables: Any) -> dict[str, list[_Case]]:
     cases: dict[str, list[_Case]] = {}
     for name, records in sets.items():
         docs = [doc for doc in map(support_pipeline().doc, records) if len(doc.words)]
-        wrong_share = np.mean([is_wrong(doc.record) for doc in docs])
+        wrong_share = float(np.mean([is_wrong(doc.record) for doc in docs]))
         for start in progress(range(0, len(docs), _BATCH), f"Reading {name}"):
             for doc, columns in zip(batch := docs[start : start + _BATCH], tables(batch), strict=True):
-                weight = (
-                    _WRONG_SHARE / wrong_share
-                    if is_wrong(doc.record)
-                    else (1 - _WRONG_SHARE) / (1 - wrong_share)
-                )
                 targets = pool_mean(wrong_characters(doc.record), doc.words)
-                cases.setdefault(name, []).append(
-                    _Case(doc, columns, targets, weight if name in _GENERATED else 1.0)
-                )
+                weight = _weight(is_wrong(doc.record), wrong_share)
+                cases.setdefault(name, []).append(_Case(doc, columns, targets, weight))
     return cases
 
 
