@@ -29,6 +29,7 @@ _MOST_ANSWER_IDS, _MOST_EVIDENCE_IDS = 576, 1280
 _NOWHERE = (-1, 0, 0)
 _SAME_LANGUAGE = 0.2
 _ENDED = regex.compile(r"[\p{Sentence_Terminal}:：;,，、…][\p{Pe}\p{Pf}\"']*$")
+_COLONS = (":", "：")
 _RUN = regex.compile(r"\S+")
 _CLINGS = regex.compile(r"[.,:;!?)，。：；、]")
 
@@ -94,8 +95,8 @@ class _Reading:
             done = last
         self._copy(done, end)
 
-    def add(self, claim: Claim) -> None:
-        self.insert({"item": " •", "row": " •", "code": " `"}.get(claim.kind, ""))
+    def add(self, claim: Claim, is_listed: bool) -> None:
+        self.insert(" •" if is_listed else {"row": " •", "code": " `"}.get(claim.kind, ""))
         for at, (title, cell) in enumerate(claim.cells):
             header = self._answer[slice(*title)]
             self.insert(";" * bool(at) + f" {header}:" * bool(header))
@@ -155,12 +156,27 @@ def _evidence_pieces(doc: Doc, evidence: ContextChooser, units: Sequence[int]) -
         yield at, unit.text
 
 
-@component("pass_maker", "context.v1")
+@component("pass_maker", "context.v2")
 class ContextPassMaker:
     def __init__(self, tokenizer: Tokenizer, longest: int) -> None:
         """DeBERTa's positions are relative, so a pass may be longer than `longest`."""
         self._tokenizer = tokenizer
         self._opening, self._separator = tokenizer.encode("", "").ids[:2]
+
+    def listed(self, doc: Doc) -> list[bool]:
+        """Which claims get a bullet: those that lean on a lead-in, whether or not Markdown says so."""
+        listed: list[bool] = []
+        for before, claim in zip([None, *doc.claims], doc.claims, strict=False):
+            if claim.kind == "item":
+                is_fragment = not _ENDED.search(doc.text[claim.start : claim.end])
+                listed.append(any(is_fragment or doc.text.endswith(_COLONS, 0, end) for _, end in claim.lead))
+            elif before and before.kind == claim.kind == "paragraph":
+                breaks = doc.record.answer.count("\n", before.end, claim.start)
+                opens = breaks == 1 and doc.text.endswith(_COLONS, 0, before.end)
+                listed.append(opens or (listed[-1] and breaks < 2))
+            else:
+                listed.append(False)
+        return listed
 
     def _ids(self, text: str) -> list[int]:
         return self._tokenizer.encode(" ".join(text.split()), add_special_tokens=False).ids
@@ -174,9 +190,9 @@ class ContextPassMaker:
         hints = paint(len(answer), doc.words.tolist(), word_hints(doc).tolist()).astype(np.int64)
         question = self._ids(respelled(ascii_digits(doc.record.question[-1000:])))[-_QUESTION_TOKENS:]
         asked = self._ids("Q:") + question + self._ids("A:") if question else []
-        passes = []
+        passes, listed = [], self.listed(doc)
         for window in _windows(doc):
-            ids, ranges = self._claims(doc, answer, window)
+            ids, ranges = self._claims(doc, answer, window, listed)
             budget = evidence_tokens or np.clip(
                 _EVIDENCE_PER_TOKEN * len(ids), _LEAST_EVIDENCE, _MOST_EVIDENCE
             )
@@ -203,13 +219,15 @@ class ContextPassMaker:
                 return [*ids[:most], self._separator], np.array([*places[:most], _NOWHERE])
             budget *= 0.6
 
-    def _claims(self, doc: Doc, answer: str, window: range) -> tuple[list[int], np.ndarray]:
+    def _claims(
+        self, doc: Doc, answer: str, window: range, listed: Sequence[bool]
+    ) -> tuple[list[int], np.ndarray]:
         reading = _Reading(answer)
         if window.start:
             for start, end in sorted({*doc.claims[window.start].lead, doc.claims[window.start - 1][:2]}):
                 reading.insert(f" {answer[start:end][-_LEAD_CHARS:]}")
         for at in window:
-            reading.add(doc.claims[at])
+            reading.add(doc.claims[at], listed[at])
         ids, ranges = self._encoded(reading)
         return ids, np.array(ranges, np.int64).reshape(-1, 2)
 

@@ -46,9 +46,9 @@ def logits(classifier, passes):
     return np.concatenate([each.logits for each in classifier.read(passes)])
 
 
-def passes_of(files, answer=ANSWER, evidence="The tower in Paris was finished in 1887."):
+def passes_of(files, answer=ANSWER, evidence="The tower in Paris was finished in 1887.", maker="context.v2"):
     doc = support_pipeline().doc(Record(1, answer, "When?", (evidence,)))
-    return files.pass_maker("context.v1").passes(doc)
+    return files.pass_maker(maker).passes(doc)
 
 
 def test_an_adapter_that_changes_nothing_computes_what_transformers_does(files, adapter):
@@ -74,13 +74,31 @@ def test_the_graph_computes_what_was_trained_whatever_its_batch(files, adapter):
 
 def test_each_evidence_token_knows_its_place_in_its_unit(files):
     evidence = ("It opened  on 2021-03-04.", "It is in Paris.")
-    [read] = files.pass_maker("context.v1").passes(
+    [read] = files.pass_maker("context.v2").passes(
         doc := support_pipeline().doc(Record(1, "Yes.", "", evidence))
     )
     texts = dict.fromkeys(map(tuple, read.places[read.places[:, 0] >= 0]))
     assert "".join(doc.evidence.units[at].text[a:b] for at, a, b in texts) == "".join(evidence).replace(
         " ", ""
     )
+
+
+@pytest.mark.parametrize(
+    ("plain", "markdown"),
+    [
+        (
+            "It is a tower. It is high. It is in Paris.",
+            "It is a tower.\n\n1. It is **high**.\n2. It is in Paris.",
+        ),
+        ("It lacks:\nA lift\nA roof\n\nIt is high.", "It lacks:\n- A lift\n- A roof\n\nIt is high."),
+    ],
+)
+def test_a_list_reads_the_same_with_and_without_its_marks(files, plain, markdown):
+    def ids(answer, maker):
+        return passes_of(files, answer, maker=maker)[0].ids.tolist()
+
+    assert ids(plain, "context.v2") == ids(markdown, "context.v2")
+    assert ids(plain, "context.v1") != ids(markdown, "context.v1")
 
 
 def test_passes_cover_every_word_once_however_long_the_answer_and_evidence(files):

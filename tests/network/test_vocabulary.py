@@ -39,7 +39,7 @@ def files(tmp_path):
 
 def ids_of(files):
     doc = support_pipeline().doc(Record(1, "abc 東京 cab.", "", ("cabé abba.",)))
-    return [read.ids.tolist() for read in files.pass_maker("context.v1").passes(doc)]
+    return [read.ids.tolist() for read in files.pass_maker("context.v2").passes(doc)]
 
 
 def test_the_mapped_vocabulary_cuts_any_text_as_the_whole_one_does(files):
