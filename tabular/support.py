@@ -40,7 +40,7 @@ _ROWS = {
     "retold": (600, 60),
     "rewritten": (400, 70),
     "listings": (600, 60),
-    "pairs": (1500, 200),
+    "pairs": (3000, 200),
 }
 # Each set is weighed so that this share is wrong: today's assistants are mostly right.
 _WRONG_SHARE = 0.3
