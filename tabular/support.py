@@ -51,8 +51,8 @@ _DEV_SETS = ("ragtruth", "answers")
 _MOST_RIGHT_MARKED = 0.125
 # Trees beside an encoder slow every start, so a gain within noise does not earn them a place.
 _LEAST_GAIN = 0.005
-# Under a quarter, the mark for one wrong name spreads over its sentence, unless an encoder tells its type.
-_WORD_SHARES = {False: (0.25, 0.3, 0.4, 0.5, 0.7, 1.0), True: (0.1, 0.15, 0.25, 0.4, 0.7)}
+# Without an encoder words differ less, and under these the mark for one wrong word spreads over its sentence.
+_WORD_SHARES = {False: (0.15, 0.25, 0.3, 0.4, 0.5, 0.7, 1.0), True: (0.1, 0.15, 0.25, 0.4, 0.7)}
 _UNTUNED = {"word_share": 0.6, "threshold": 0.5}
 
 
@@ -148,7 +148,7 @@ def _scaling(cases: Sequence[_Case], probs: Sequence[np.ndarray]) -> Scaling:
     claim = _logistic(claims, wrong, cases)
     answers = [answer_table(claim.probabilities(table)) for table in claims]
     answer = _logistic(answers, [np.array([float(is_wrong(case.doc.record))]) for case in cases], cases)
-    return Scaling(claim=claim, answer=answer, **_UNTUNED)
+    return Scaling(claim=claim, answer=answer, rivals_narrow=True, **_UNTUNED)
 
 
 def _on_dev(

@@ -17,8 +17,20 @@ WRONG = np.array([-0.7, -0.7, -0.7, -0.7, -0.7, 4.0, -0.7])
 def test_a_contradiction_is_marked_narrowly_and_an_invention_widely(contradicted, marked):
     judge = Model.load(model_folder("full")).judges[Role.support]
     judge = replace(judge, trees=None, encoder_share=1.0)
-    judge = replace(judge, scaling=judge.scaling.model_copy(update={"word_share": 0.25}))
+    judge = replace(judge, scaling=judge.scaling.model_copy(update={"word_share": 0.25, "threshold": 0.6}))
     doc = judge.pipeline.doc(Record(0, ANSWER, "", ("The pool is cold.",)))
     signals = {"wrong": WRONG, "contradicted": np.full(7, contradicted), "aside": np.full(7, -6.0)}
     judgement = judge.judgement(doc, word_table(doc, signals) | {LOOKS: np.zeros((0, 6))})
     assert " ".join(np.array(ANSWER.split())[judgement.decoding.marked(judgement.probs)]) == marked
+
+
+@pytest.mark.parametrize(
+    ("rivals_narrow", "marked"), [(True, "Riga"), (False, "The choir was founded in Riga")]
+)
+def test_trees_mark_a_swapped_name_alone_unless_an_older_model_says_otherwise(rivals_narrow, marked):
+    judge, words = Model.load(model_folder("fast")).judges[Role.support], "The choir was founded in Riga"
+    settings = {"word_share": 0.15, "threshold": 0.3, "rivals_narrow": rivals_narrow}
+    judge = replace(judge, scaling=judge.scaling.model_copy(update=settings))
+    doc = judge.pipeline.doc(Record(0, words, "", ("The choir was founded in Oslo.",)))
+    judgement = judge.judgement(doc, word_table(doc, {}), np.array([0.12] * 5 + [0.45]))
+    assert " ".join(np.array(words.split())[judgement.decoding.marked(judgement.probs)]) == marked

@@ -56,12 +56,14 @@ class Logistic(Entry):
 class Scaling(Entry):
     """From words to claims to the answer's score. A claim's likeliest word takes the claim's probability,
     and so do those that reach `word_share` of its odds, or of even odds; the others take less.
-    The share rises to 1 as the error looks contradicted: that is a word or two, and an invention a clause."""
+    The share rises to 1 as the error looks contradicted: that is a word or two, and an invention a clause.
+    With `rivals_narrow`, trees take it to look so where the evidence has a rival name or value."""
 
     claim: Logistic
     answer: Logistic
     word_share: float = Field(gt=0, le=1)
     threshold: float = Field(ge=0, le=1)
+    rivals_narrow: bool = False
 
 
 class _AdapterEntry(BackboneEntry):
@@ -100,11 +102,19 @@ def _whole_names(probs: np.ndarray, doc: Doc, columns: Columns) -> np.ndarray:
     return np.where(columns["word.missing"], per_sentence(np.maximum, probs, np.cumsum(~goes_on)), probs)
 
 
-def _contradicted_claims(odds: np.ndarray, claim_of: np.ndarray, columns: Columns) -> np.ndarray:
-    """For each word, how likely its claim's error is to be contradicted. Only an encoder can tell."""
-    if "encoder.contradicted" not in columns:
-        return np.zeros(len(odds))
-    weighted = per_sentence(np.add, odds * expit(columns["encoder.contradicted"]), claim_of)
+def _has_rival(columns: Columns) -> np.ndarray:
+    return (columns["values.conflict"] > 0) | (columns["swap.same_kind"] > 0)
+
+
+def _contradicted_claims(
+    odds: np.ndarray, claim_of: np.ndarray, columns: Columns, by_rivals: bool
+) -> np.ndarray:
+    """For each word, how likely its claim's error is to be contradicted."""
+    if "encoder.contradicted" in columns:
+        contradicted = expit(columns["encoder.contradicted"])
+    else:
+        contradicted = _has_rival(columns) * by_rivals
+    weighted = per_sentence(np.add, odds * contradicted, claim_of)
     return weighted / np.maximum(per_sentence(np.add, odds, claim_of), 1e-9)
 
 
@@ -187,7 +197,8 @@ class SupportJudge(Judge):
         claims[claims.argmax()] = max(claims.max(), score)
         raw = _whole_names(_bridged(raw * counts, doc.claim_of), doc, columns)
         odds = raw / np.maximum(1 - raw, 1e-9)
-        share = scaling.word_share ** (1 - _contradicted_claims(odds * counts, doc.claim_of, columns))
+        narrowness = _contradicted_claims(odds * counts, doc.claim_of, columns, scaling.rivals_narrow)
+        share = scaling.word_share ** (1 - narrowness)
         enough = share * per_sentence(np.maximum, np.clip(odds, 1e-9, 1), doc.claim_of)
         probs = claims[opens_sentence(doc.claim_of).cumsum() - 1] * np.minimum(odds / enough, 1)
         probs = within_neighbours(probs * columns["word.checked"], columns["shape.punctuation"] > 0)
@@ -196,12 +207,11 @@ class SupportJudge(Judge):
         )
         if (ruled := miscited | exchanged).any():
             probs, score = np.maximum(probs, _RULE_PROB * ruled), max(score, _RULE_PROB)
-        refuted = (columns["values.conflict"] > 0) | exchanged
         decoding = Decoding(scaling.threshold)
         if self.adapter is None:
-            has_rival = refuted | (columns["swap.same_kind"] > 0)
-            contradicted = np.where(has_rival, 1.0, _UNSURE_OF_TYPE) * ~miscited
+            contradicted = np.where(_has_rival(columns) | exchanged, 1.0, _UNSURE_OF_TYPE) * ~miscited
             return Judgement(probs, float(score), decoding, contradicted, warnings=unrelated_warning(doc))
+        refuted = (columns["values.conflict"] > 0) | exchanged
         contradicted = np.maximum(expit(columns["encoder.contradicted"]), refuted) * ~miscited
         return Judgement(
             probs, float(score), decoding, contradicted, columns["claim.aside"], looks=columns[LOOKS]
