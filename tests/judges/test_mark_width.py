@@ -25,11 +25,11 @@ def test_a_contradiction_is_marked_narrowly_and_an_invention_widely(contradicted
 
 
 @pytest.mark.parametrize(
-    ("rivals_narrow", "marked"), [(True, "Riga"), (False, "The choir was founded in Riga")]
+    ("heeds_rivals", "marked"), [(True, "Riga"), (False, "The choir was founded in Riga")]
 )
-def test_trees_mark_a_swapped_name_alone_unless_an_older_model_says_otherwise(rivals_narrow, marked):
+def test_trees_mark_a_swapped_name_alone_unless_an_older_model_says_otherwise(heeds_rivals, marked):
     judge, words = Model.load(model_folder("fast")).judges[Role.support], "The choir was founded in Riga"
-    settings = {"word_share": 0.15, "threshold": 0.3, "rivals_narrow": rivals_narrow}
+    settings = {"word_share": 0.15, "threshold": 0.3, "heeds_rivals": heeds_rivals}
     judge = replace(judge, scaling=judge.scaling.model_copy(update=settings))
     doc = judge.pipeline.doc(Record(0, words, "", ("The choir was founded in Oslo.",)))
     judgement = judge.judgement(doc, word_table(doc, {}), np.array([0.12] * 5 + [0.45]))

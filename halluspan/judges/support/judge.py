@@ -41,6 +41,8 @@ from halluspan.text.spans import mask_of
 _RULE_PROB = 0.85
 # Contradicted only if a correction is found.
 _UNSURE_OF_TYPE = 0.4
+# Beside a word that has a rival, even odds are not enough for a mark.
+_SURE_ODDS = 9.0
 # Travels with the word table, but is no column of it.
 LOOKS = "looks"
 
@@ -57,13 +59,13 @@ class Scaling(Entry):
     """From words to claims to the answer's score. A claim's likeliest word takes the claim's probability,
     and so do those that reach `word_share` of its odds, or of even odds; the others take less.
     The share rises to 1 as the error looks contradicted: that is a word or two, and an invention a clause.
-    With `rivals_narrow`, trees take it to look so where the evidence has a rival name or value."""
+    With `heeds_rivals`, it also looks so where the evidence has another name or value in the same place."""
 
     claim: Logistic
     answer: Logistic
     word_share: float = Field(gt=0, le=1)
     threshold: float = Field(ge=0, le=1)
-    rivals_narrow: bool = False
+    heeds_rivals: bool = False
 
 
 class _AdapterEntry(BackboneEntry):
@@ -106,16 +108,19 @@ def _has_rival(columns: Columns) -> np.ndarray:
     return (columns["values.conflict"] > 0) | (columns["swap.same_kind"] > 0)
 
 
-def _contradicted_claims(
-    odds: np.ndarray, claim_of: np.ndarray, columns: Columns, by_rivals: bool
-) -> np.ndarray:
-    """For each word, how likely its claim's error is to be contradicted."""
-    if "encoder.contradicted" in columns:
-        contradicted = expit(columns["encoder.contradicted"])
-    else:
-        contradicted = _has_rival(columns) * by_rivals
-    weighted = per_sentence(np.add, odds * contradicted, claim_of)
-    return weighted / np.maximum(per_sentence(np.add, odds, claim_of), 1e-9)
+def _enough_odds(odds: np.ndarray, claim_of: np.ndarray, columns: Columns, scaling: Scaling) -> np.ndarray:
+    """The odds from which a word takes its claim's probability."""
+    counted = odds * columns["word.counts"]
+    whole = np.maximum(per_sentence(np.add, counted, claim_of), 1e-9)
+    rivalled, contradicted = (
+        per_sentence(np.add, counted * each, claim_of) / whole
+        for each in (
+            _has_rival(columns) * scaling.heeds_rivals,
+            expit(columns.get("encoder.contradicted", -np.inf)),
+        )
+    )
+    likeliest = per_sentence(np.maximum, np.clip(odds, 1e-9, _SURE_ODDS**rivalled), claim_of)
+    return scaling.word_share ** (1 - np.maximum(rivalled, contradicted)) * likeliest
 
 
 def tabulator(
@@ -197,9 +202,7 @@ class SupportJudge(Judge):
         claims[claims.argmax()] = max(claims.max(), score)
         raw = _whole_names(_bridged(raw * counts, doc.claim_of), doc, columns)
         odds = raw / np.maximum(1 - raw, 1e-9)
-        narrowness = _contradicted_claims(odds * counts, doc.claim_of, columns, scaling.rivals_narrow)
-        share = scaling.word_share ** (1 - narrowness)
-        enough = share * per_sentence(np.maximum, np.clip(odds, 1e-9, 1), doc.claim_of)
+        enough = _enough_odds(odds, doc.claim_of, columns, scaling)
         probs = claims[opens_sentence(doc.claim_of).cumsum() - 1] * np.minimum(odds / enough, 1)
         probs = within_neighbours(probs * columns["word.checked"], columns["shape.punctuation"] > 0)
         miscited, exchanged = (
@@ -212,7 +215,12 @@ class SupportJudge(Judge):
             contradicted = np.where(_has_rival(columns) | exchanged, 1.0, _UNSURE_OF_TYPE) * ~miscited
             return Judgement(probs, float(score), decoding, contradicted, warnings=unrelated_warning(doc))
         refuted = (columns["values.conflict"] > 0) | exchanged
-        contradicted = np.maximum(expit(columns["encoder.contradicted"]), refuted) * ~miscited
+        rivalled = (
+            _UNSURE_OF_TYPE
+            * scaling.heeds_rivals
+            * per_sentence(np.maximum, _has_rival(columns) & (probs > scaling.threshold), doc.claim_of)
+        )
+        contradicted = np.max([expit(columns["encoder.contradicted"]), refuted, rivalled], 0) * ~miscited
         return Judgement(
             probs, float(score), decoding, contradicted, columns["claim.aside"], looks=columns[LOOKS]
         )
