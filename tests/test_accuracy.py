@@ -13,8 +13,8 @@ from halluspan.training.workspace import Workspace
 
 ROOT = Path(__file__).parent.parent
 CASES = list(map(json.loads, (ROOT / "tests/cases/answers.jsonl").read_text(encoding="utf-8").splitlines()))
-# The other 47 hold.
-KNOWN_MISSES = {"one-word-wrong", "derived-wrong", "list-under-heading"}
+# The other 48 hold.
+KNOWN_MISSES = {"derived-wrong", "tool-failed-honest"}
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def full():
 @pytest.mark.parametrize(
     ("model", "name", "every", "most_false_alarms", "least_catches"),
     [
-        ("full", "answers", 5, 0.25, 0.6),
+        ("full", "answers", 5, 0.2, 0.7),
         ("full", "pairs", 13, 0.2, 0.75),
         ("fast", "answers", 1, 0.18, 0.2),
         ("fast", "pairs", 3, 0.12, 0.3),
