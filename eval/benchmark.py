@@ -79,6 +79,9 @@ def _validation(workspace: Workspace) -> Iterator[str]:
             kept = " (shipped)" if candidate == training["kept"] else ""
             lines.append([f"`{name}`", candidate + kept, *(figures := summary["out_of_fold"]).values()])
     yield table("Cross-validation on val", ["model", "trees", *figures], lines)
+    if parts := training.get("second_opinion", {}).get("parts"):
+        lines = [[part, *(figures := each).values()] for part, each in parts.items()]
+        yield table("What each part of `full` adds", ["", *figures], lines)
 
 
 def _answers(

@@ -39,9 +39,10 @@ def systems(workspace: Workspace, records: Sequence[Record]) -> Iterator[tuple[s
         else:
             note(f"Leaving out '{name}': {workspace.runs / folder} is made by `make annotators`.")
     fast, full = (Model.load(model_folder(name)) for name in ("fast", "full"))
-    judge = annotator_of(full)
+    judge = annotator_of(full).first_opinion()
     alone = replace(judge, marker=replace(judge.marker, encoder_share=1))
     yield "encoder alone", _scores(workspace, Model({Role.annotator: alone}), records)
+    yield "first opinion", _scores(workspace, Model({Role.annotator: judge}), records)
     yield "`fast`", _scores(workspace, fast, records)
     yield "`full`", _scores(workspace, full, records)
 

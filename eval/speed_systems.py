@@ -34,6 +34,7 @@ def _contest_in_float32() -> Runner:
     from halluspan.model.folder import Model, model_folder
     from halluspan.network.runtime import Runtime
     from halluspan.network.torch_backbone import TorchBackbone, load_pretrained
+    from halluspan.network.tuned_torch import TorchClassifier
 
     model = Model.load(model_folder("full"))
     spec = annotator_of(model).encoder
@@ -43,6 +44,9 @@ def _contest_in_float32() -> Runner:
     class Plain(Runtime):
         def open_backbone(self, spec: Any) -> Any:
             return backbone
+
+        def classifier(self, adapter: Any) -> Any:
+            return TorchClassifier(adapter, "cpu")
 
     detector = Detector(model, Plain(), contest=True)
     return lambda records: (outcome.to_dict() for outcome in detector.detect_many(records))

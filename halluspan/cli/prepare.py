@@ -19,5 +19,5 @@ def prepare(model: options.ModelOption = "full", backbone: options.BackboneOptio
     (cache_folder() / "lock").touch()
     for role, judge in costly.items():
         note(f"Preparing the {role} judge")
-        judge.start(Runtime("cpu", backbone), contest=False)
+        judge.start(Runtime("cpu", backbone), contest=True)
     note(f"Prepared in {cache_folder()}")

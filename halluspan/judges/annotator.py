@@ -89,6 +89,12 @@ class AnnotatorJudge(Judge):
     def has_encoder(self) -> bool:
         return self.encoder is not None
 
+    def first_opinion(self) -> "AnnotatorJudge":
+        """The heads and trees, without what a subclass adds."""
+        return AnnotatorJudge(
+            self.pipeline, self.training, self.groups, self.window, self.marker, self.encoder
+        )
+
     def start(self, runtime: Runtime, contest: bool) -> Judging:
         # So that a fault in the trees shows now, not in every row.
         parsed(self.marker.trees)

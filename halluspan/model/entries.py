@@ -20,3 +20,9 @@ class BackboneEntry(Entry):
     backbone: str
     revision: str | None
     signature: str
+
+
+class AdapterEntry(BackboneEntry):
+    frozen_layers: int
+    layers: int
+    source_heads: list[tuple[int, int]]

@@ -19,9 +19,11 @@ _PASSES_AT_ONCE = 64
 
 
 class Encoder:
-    def __init__(self, spec: EncoderSpec, backbone: Backbone, pass_maker: str) -> None:
+    def __init__(
+        self, spec: EncoderSpec, backbone: Backbone, pass_maker: str, head: Head | None = None
+    ) -> None:
         self._backbone, self._reads_evidence = backbone, spec.reads_evidence
-        self._head = Head.load(spec.folder / HEAD_FILE)
+        self._head = head or Head.load(spec.folder / HEAD_FILE)
         self._maker = spec.files.pass_maker(pass_maker)
 
     def tracks(self, answers: Sequence[Doc], checks_suffice: bool = False) -> list[Tracks]:

@@ -27,6 +27,10 @@ class Head:
         except (OSError, SafetensorError) as error:
             raise HalluspanError(f"{path}: cannot read the encoder's head: {error}") from error
 
+    def members(self) -> list["Head"]:
+        count = len(next(iter(self._weights.values())))
+        return [Head({name: each[[at]] for name, each in self._weights.items()}) for at in range(count)]
+
     def probabilities(self, output: str, states: np.ndarray) -> np.ndarray:
         weight, bias, out_weight, out_bias = (
             self._weights[f"{output}.{name}"]

@@ -20,7 +20,9 @@ _LEAST_LOGIT = -9.0
 _ASKS = ("?", "？", "؟")
 
 
-def encoder_signals(doc: Doc, passes: Sequence[ContextPass], logits: Sequence[np.ndarray]) -> Columns:
+def encoder_signals(
+    doc: Doc, passes: Sequence[ContextPass], logits: Sequence[np.ndarray], unread: float = _LEAST_LOGIT
+) -> Columns:
     """Each of the encoder's outputs on each word, as log-odds."""
     ranges = [place for read in passes for place in read.ranges[read.own].tolist()]
     values = np.concatenate(
@@ -28,7 +30,7 @@ def encoder_signals(doc: Doc, passes: Sequence[ContextPass], logits: Sequence[np
     )
     return {
         name: np.nan_to_num(
-            pool_mean(paint(len(doc.text), ranges, column.tolist(), np.nan), doc.words), nan=_LEAST_LOGIT
+            pool_mean(paint(len(doc.text), ranges, column.tolist(), np.nan), doc.words), nan=unread
         )
         for name, column in zip(OUTPUTS, values.T, strict=True)
     }

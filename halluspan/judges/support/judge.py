@@ -27,7 +27,7 @@ from halluspan.judges.support.features import (
     word_table,
 )
 from halluspan.model.decoding import Decoding, within_neighbours
-from halluspan.model.entries import BackboneEntry, BoosterEntry
+from halluspan.model.entries import AdapterEntry, BoosterEntry
 from halluspan.model.judge import Entry, Judge, Judgement, Judging
 from halluspan.model.trees import Trees, load_trees
 from halluspan.network.backbone import check_finite
@@ -68,14 +68,8 @@ class Scaling(Entry):
     heeds_rivals: bool = False
 
 
-class _AdapterEntry(BackboneEntry):
-    frozen_layers: int
-    layers: int
-    source_heads: list[tuple[int, int]]
-
-
 class _Settings(Entry):
-    adapter: _AdapterEntry | None
+    adapter: AdapterEntry | None
     trees: BoosterEntry | None
     columns: list[str]
     encoder_share: float = Field(ge=0, le=1)
