@@ -7,7 +7,7 @@ RUNS = data/runs/$(if $(wildcard data/downloads/mushroom/val),downloads,sample)
 LABELLER ?= --teacher full
 
 .NOTPARALLEL:
-.PHONY: install demo test data preprocess label pairs answers all models fast-model full-model annotators ship benchmark speed
+.PHONY: install demo test data preprocess label pairs answers all models fast-model full-model second-opinion annotators ship benchmark speed
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -68,6 +68,10 @@ full-model: pairs answers
 	$(PY) -m tabular.optimize --annotator-from $(ANNOTATORS)full --trials 1 -o $(RUNS)/full
 
 models: fast-model full-model
+
+second-opinion: install
+	$(PY) -m encoder.second_opinion --model $(RUNS)/full
+	$(PY) -m tabular.second_opinion --model $(RUNS)/full -o $(RUNS)/full
 
 annotators: pairs answers
 	$(PY) -m tabular.optimize --no-encoder --family lightgbm -o $(RUNS)/annotator-fast

@@ -22,7 +22,7 @@ from tabular.candidates import Search
 from tabular.families import Params
 from tabular.studies import Studies
 from tabular.tables import Featuriser, WordTables
-from tabular.validation import Fold, Objective, Probs
+from tabular.validation import DecodingSearch, Fold, Objective, Probs, fold_by_fold
 
 # More than rounding on another CPU explains.
 _MOST_DRIFT = 0.01
@@ -69,11 +69,12 @@ def replayed(
         params = tried[name]["params"]
         by_title = {"iou": params, "recall": params.get("screener"), "second-stage": params.get("refiner")}
         search = Search(tables, folds, cast(Studies, _Recorded(by_title, seed)), Objective.iou)
-        fitter = (search.ensemble if name == "ensemble" else search.single)(family)
-        candidate = search.candidate(name, family, *fitter, numbers)
-        probs[name] = [candidate.probs[number] for number in numbers]
-        if name == kept and abs(candidate.figures["iou"] - tried[name]["out_of_fold"]["iou"]) > _MOST_DRIFT:
-            note("The judge learnt from other rows or folds than these, so its figures here may mislead.")
+        _, fitter = (search.ensemble if name == "ensemble" else search.single)(family)
+        unseen = list(fold_by_fold(tables, folds, fitter))[-1].grounded
+        probs[name] = [blended(unseen[n], tables.grounded[n], judge.marker.encoder_share) for n in numbers]
+    iou = DecodingSearch(rows, Objective.iou).value(probs[kept], judge.marker.grounded_decoding)
+    if abs(iou - tried[kept]["out_of_fold"]["iou"]) > _MOST_DRIFT:
+        note("The judge learnt from other rows or folds than these, so its figures here may mislead.")
     if judge.encoder:
         probs["heads alone"] = [
             blended(np.zeros(len(row.doc.words)), columns, 1)
