@@ -12,7 +12,7 @@ from scipy.special import expit
 from encoder.settings import Precision
 from encoder.support.recipe import SHIPPED_RECIPE, Recipe, Stage
 from halluspan.console import print_table, progress, run
-from halluspan.errors import require_extra
+from halluspan.errors import HalluspanError, require_extra
 from halluspan.judges.support import SupportJudge
 from halluspan.judges.support.features import checked_words, encoder_signals
 from halluspan.model.folder import Model, model_folder
@@ -37,9 +37,10 @@ _MOST_DEV_ROWS = 300
 _BATCH = 16
 
 
-def _recipes(scale: float) -> Iterator[tuple[str, Recipe]]:
+def _recipes(like: Adapter, scale: float) -> Iterator[tuple[str, Recipe]]:
     """Of like length: the other kinds take the place of one that is left out."""
-    shipped = Recipe.load(SHIPPED_RECIPE)
+    shape = {"frozen_layers": like.frozen_layers, "layers": like.layers, "source_heads": []}
+    shipped = Recipe.load(SHIPPED_RECIPE).model_copy(update=shape)
 
     def without(*left_out: str) -> Recipe:
         kept = [rows for kind, rows in _KINDS.items() if kind not in left_out]
@@ -71,6 +72,7 @@ def _auroc(
 
 
 def main(
+    model: Annotated[str, typer.Option(help="Whose backbone and layers to tune, and compare with.")] = "full",
     scale: Annotated[float, typer.Option(min=0.02, help="How long each run is; 1 is 400,000 tokens.")] = 1,
     precision: Precision = Precision.auto,
     data: DataOption = None,
@@ -80,8 +82,9 @@ def main(
     require_extra("train", "torch", "transformers")
     from encoder.support.run import tune
 
-    workspace, judge = Workspace.open(data, runs), Model.load(model_folder("full")).judges[Role.support]
-    assert isinstance(judge, SupportJudge) and judge.adapter
+    workspace, judge = Workspace.open(data, runs), Model.load(model_folder(model)).judges.get(Role.support)
+    if not (isinstance(judge, SupportJudge) and judge.adapter):
+        raise HalluspanError(f"{model} has no support judge with an encoder to compare with")
     sets = {name: measured_set(workspace, name, "dev") for name in ("ragtruth", "answers")}
     dev = {
         name: Random(0).sample(rows, min(len(rows), _MOST_DEV_ROWS)) for name, rows in sets.items() if rows
@@ -91,13 +94,12 @@ def main(
         return [name, *(_auroc(workspace, adapter, rows, evidence_tokens) for rows in dev.values())]
 
     lines = [
-        line("`full`", judge.adapter),
+        line("the model as it is", judge.adapter),
         line(f"with {_SHORT_EVIDENCE} tokens of evidence", judge.adapter, _SHORT_EVIDENCE),
     ]
-    for number, (name, recipe) in enumerate(_recipes(scale)):
-        tune(
-            workspace, judge.adapter.files, recipe, precision, folder := workspace.runs / f"ablation/{number}"
-        )
+    for number, (name, recipe) in enumerate(_recipes(judge.adapter, scale)):
+        folder = workspace.runs / f"ablation/{number}"
+        tune(workspace, judge.adapter.files, recipe, precision, folder)
         lines.append(line(name, AdapterFolder.load(folder).adapter))
     print_table(["AUROC on dev", *dev], lines)
 

@@ -23,8 +23,10 @@ from eval.int8_peak import share_of_peak
 from eval.markdown import table
 from eval.measure import contest_scores, measured_records
 from eval.server import seconds_for, serving
+from eval.source_time import share_added
 from eval.speed_systems import CONTEST_SYSTEMS, SYSTEMS
 from halluspan.console import note, run
+from halluspan.detector import Detector
 from halluspan.records.labels import parse_labels
 from halluspan.records.record import Record
 from halluspan.storage import write_jsonl, write_text
@@ -40,6 +42,7 @@ class Section(StrEnum):
     answers = "answers"
     start = "start"
     growth = "growth"
+    sources = "sources"
     server = "server"
     contest = "contest"
 
@@ -139,6 +142,13 @@ def _growth(bench: Bench, everything: Sequence[Record], _: int) -> str:
     return table("From 1,000 characters of answer and 5,000 of evidence", header, lines)
 
 
+def _sources(_: Bench, everything: Sequence[Record], count: int) -> str:
+    lines = []
+    for model, records in (("full", _spread(everything, count)), ("fast", _spread(everything, 10 * count))):
+        lines.append([f"`{model}`", len(records), f"{share_added(Detector.load(model), records):.1%}"])
+    return table("Sources and corrections", ["model", "answers", "time added"], lines)
+
+
 def _server(_: Bench, everything: Sequence[Record], count: int) -> str:
     lines = []
     for model, records in (("full", _spread(everything, count)), ("fast", _spread(everything, 10 * count))):
@@ -177,7 +187,7 @@ def main(
     workspace = Workspace.open(data, runs)
     contest = measured_records(workspace)
     real = measured_set(workspace, "ragtruth", "dev") or contest
-    makers = dict(zip(Section, (_answers, _start, _growth, _server, _contest), strict=True))
+    makers = dict(zip(Section, (_answers, _start, _growth, _sources, _server, _contest), strict=True))
     with TemporaryDirectory() as folder:
         for section in sections or Section:
             given = contest if section is Section.contest else real

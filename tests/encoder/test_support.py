@@ -8,13 +8,14 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from autolabel.answers.__main__ import versions, written
-from encoder import train
+from encoder import ablation, train
 from encoder.settings import Precision
 from encoder.support import loop, run
 from halluspan import Detector, HalluspanError, components
 from halluspan.model.folder import Model
 from halluspan.pipeline import Role, annotator_pipeline, support_pipeline
 from halluspan.storage import write_jsonl
+from halluspan.training.adapter_folder import AdapterFolder
 from halluspan.training.workspace import SAMPLE
 from tabular import optimize
 
@@ -136,6 +137,20 @@ def test_a_tuned_judge_is_stacked_saved_and_run_and_a_nan_never_reads_as_clean(t
     save_file(weights | {"head.bias": weights["head.bias"] * np.nan}, judge.adapter.path)
     with pytest.raises(HalluspanError, match="NaN"):
         Detector.load(runs / "model").detect(**case)
+
+
+def test_the_ablation_leaves_out_each_ingredient_in_turn(tune, capsys, monkeypatch):
+    runs = tune()
+    optimize.main(annotator_from="fast", trials=1, data=SAMPLE, runs=runs)
+    monkeypatch.setattr(ablation, "_MOST_DEV_ROWS", 8)
+    ablation.main(str(runs / "model"), 0.02, Precision.fp32, SAMPLE, runs)
+    printed = capsys.readouterr()
+    assert "without generated answers" in printed.out + printed.err
+    whole, shallow, *_, ungenerated = (
+        AdapterFolder.load(folder) for folder in sorted((runs / "ablation").iterdir())
+    )
+    assert (whole.adapter.frozen_layers, shallow.adapter.frozen_layers) == (1, 2)
+    assert "written" in whole.manifest["rows"] and "written" not in ungenerated.manifest["rows"]
 
 
 def test_a_loss_that_is_not_finite_stops_training(tune):
