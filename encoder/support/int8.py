@@ -37,7 +37,9 @@ def int8_linears(adapter: Adapter) -> LinearMaker:
         graph = Graph(config, stored, exact=False)
         result = graph.linear("x", weight, bias)
         session = InferenceSession(
-            graph.serialised(["x"], [], [result]), session_options(1), ["CPUExecutionProvider"]
+            graph.serialised(["x"], [], [result], positions=False),
+            session_options(1),
+            ["CPUExecutionProvider"],
         )
         return lambda x: torch.from_numpy(session.run(None, {"x": x.detach().contiguous().numpy()})[0])
 

@@ -144,11 +144,15 @@ class Graph:
         inner = self.op("Gelu", self.linear(x, *self._changed(f"{name}.intermediate.dense")), domain=_CONTRIB)
         return self._residual(x, inner, f"{name}.output")
 
-    def serialised(self, matrices: Sequence[str], integers: Sequence[str], outputs: Sequence[str]) -> bytes:
+    def serialised(
+        self, matrices: Sequence[str], integers: Sequence[str], outputs: Sequence[str], positions: bool = True
+    ) -> bytes:
         value = helper.make_tensor_value_info
         inputs = [value(name, TensorProto.FLOAT, ["tokens", None]) for name in matrices]
-        inputs += [value(name, TensorProto.INT64, [None]) for name in (*integers, "first_row", "end_row")]
-        inputs.append(value("pair_rows", TensorProto.INT32, ["tokens", "tokens"]))
+        inputs += [value(name, TensorProto.INT64, [None]) for name in integers]
+        if positions:
+            inputs += [value(name, TensorProto.INT64, [None]) for name in ("first_row", "end_row")]
+            inputs.append(value("pair_rows", TensorProto.INT32, ["tokens", "tokens"]))
         results = [value(name, TensorProto.FLOAT, None) for name in outputs]
         return helper.make_model(
             helper.make_graph(self.nodes, "deberta", inputs, results, self.constants),
