@@ -93,6 +93,7 @@ benchmark: annotators
 	$(PY) -m eval.load
 	$(PY) -m eval.odd_inputs
 	$(PY) -m eval.saved_page
+	$(PY) -m encoder.ablation
 	$(PY) -m encoder.train --preset paper
 	$(PY) -m tabular.teacher_study
 	$(PY) -m autolabel.benchmark
