@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -110,6 +111,11 @@ class Doc:
     @property
     def text(self) -> str:
         return self.segments.text
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """Each word as the answer writes it."""
+        return [self.record.answer[start:end] for start, end in self.words.tolist()]
 
     def without_evidence(self) -> Self:
         unknown = {name: np.full(len(self.words), np.nan) for name in self.values}

@@ -1,11 +1,10 @@
 """The evidence's own words for a wrong value or name, where only one reading is plain."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
 import regex
 
 from halluspan.doc import Cell, Doc, Unit
@@ -14,7 +13,7 @@ from halluspan.explain.items import Item, Offer, are_alike, in_place_of, items_o
 from halluspan.explain.sources import term_set
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import search_terms
-from halluspan.text.spans import Range, mask_of
+from halluspan.text.spans import Range
 
 _CLAUSE_END = regex.compile(r"[,;] |[，；]")
 _MOST_ITEMS, _MOST_OTHER_LETTERS = 3, 12
@@ -53,6 +52,14 @@ def _likeness(around: list[dict[str, float]], near: list[dict[str, float]], othe
     )
 
 
+def _letters_beside(text: str, span: Range, places: Iterable[Range]) -> int:
+    count, done = 0, max(span[0], 0)
+    for start, end in (*sorted(places), (span[1], span[1])):
+        count += sum(map(str.isalpha, text[done:start]))
+        done = max(done, end)
+    return count
+
+
 def _is_plain(fits: list[float], by_attention: bool, wrong: Item) -> bool:
     best, second, *_ = *fits, _NO_FIT, _NO_FIT
     if by_attention:
@@ -73,8 +80,10 @@ class Corrector:
         text, (start, end) = self._doc.text[first:last], (span[0] - first, span[1] - first)
         items = items_of(text, self._lexicon)
         inside = {item.place: item for item in items if item.place[0] < end and start < item.place[1]}
-        other = np.flatnonzero(mask_of(len(text), [(max(start, 0), end)]) & ~mask_of(len(text), inside))
-        if len(inside) > _MOST_ITEMS or sum(text[at].isalpha() for at in other) > _MOST_OTHER_LETTERS:
+        if (
+            not 0 < len(inside) <= _MOST_ITEMS
+            or _letters_beside(text, (start, end), inside) > _MOST_OTHER_LETTERS
+        ):
             return None
         written, corrected, done, decided = self._doc.record.answer[first:last], "", start, None
         for (a, b), wrong in sorted(inside.items()):

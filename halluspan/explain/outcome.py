@@ -27,10 +27,7 @@ def result_of(doc: Doc, judgement: Judgement, lexicon: Lexicon, threshold: float
     record, probs, decoding = doc.record, judgement.probs.round(4), judgement.decoding
     if threshold is not None:
         decoding = replace(decoding, threshold=threshold, relative=None)
-    words = [
-        Word(start, end, record.answer[start:end], prob)
-        for (start, end), prob in zip(doc.words.tolist(), probs.tolist(), strict=True)
-    ]
+    words = list(map(Word._make, zip(*doc.words.T.tolist(), doc.spellings, probs.tolist(), strict=True)))
     explainer = _Explainer(doc, judgement, words, lexicon)
     spans = [explainer.span(first, stop) for first, stop in runs(decoding.marked(probs))]
     claims = explainer.claims()

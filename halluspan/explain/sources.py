@@ -35,7 +35,7 @@ class Sources:
     def __init__(self, doc: Doc) -> None:
         self._doc, self._passages = doc, addressed(doc.record.evidence)
         self._units = doc.evidence.units if doc.evidence else []
-        self._shared: dict[int, list[int]] = {}
+        self._by_words: dict[int, tuple[Source, ...]] = {}
 
     @cached_property
     def _data(self) -> list[object]:
@@ -88,11 +88,16 @@ class Sources:
 
         If `gaze` is a whole claim's, `deciding` is that of the words that matter most, and sets the order.
         """
+        if gaze:
+            units = self._most_looked_at(claim, gaze, deciding) or self._most_shared(claim)
+            return self._sources_in(units, claim, gaze)
+        if claim not in self._by_words:
+            self._by_words[claim] = self._sources_in(self._most_shared(claim), claim, None)
+        return self._by_words[claim]
+
+    def _sources_in(self, units: list[int], claim: int, gaze: Gaze | None) -> tuple[Source, ...]:
         found: list[Source] = []
-        looked_at = gaze and self._most_looked_at(claim, gaze, deciding)
-        if not looked_at and claim not in self._shared:
-            self._shared[claim] = self._most_shared(claim)
-        for at in looked_at or self._shared[claim]:
+        for at in units:
             unit = self._units[at]
             cells = self._cells(claim, at, gaze) if unit.path is not None else []
             found += [self.source(unit, cell) for cell in cells] or [self.source(unit)]

@@ -48,7 +48,7 @@ def _matches(words: Sequence[tuple[str, ...]], text: str) -> np.ndarray:
 
 
 def _word_terms(doc: Doc) -> list[tuple[str, ...]]:
-    return [_terms(doc.record.answer[start:end]) for start, end in doc.words.tolist()]
+    return list(map(_terms, doc.spellings))
 
 
 def question_signals(doc: Doc) -> Columns:

@@ -6,7 +6,7 @@ import numpy as np
 import regex
 
 from halluspan.doc import Doc
-from halluspan.features.windows import Columns, opens_sentence, per_sentence
+from halluspan.features.windows import Columns, opens_sentence
 from halluspan.text.matching import without_markers
 from halluspan.text.words import UNSPACED
 
@@ -28,14 +28,15 @@ def _of_initial(letter: str) -> tuple[bool, ...]:
     return tuple(bool(pattern.search(letter)) for pattern in _INITIALS.values())
 
 
-def _kinds(word: str) -> tuple[bool, ...]:
+def _kinds(word: str) -> bytes:
     is_number = not word.isalpha() and bool(_DIGIT.search(word))
-    return is_number, is_number and bool(_YEAR.search(word)), *_of_initial(word[:1])
+    return bytes([is_number, is_number and bool(_YEAR.search(word)), *_of_initial(word[:1])])
 
 
 def shape_signals(doc: Doc) -> Columns:
     answer = without_markers(doc.record.answer)
-    kinds = np.array([_kinds(answer[start:end]) for start, end in doc.words.tolist()], dtype=float)
+    joined = b"".join(_kinds(answer[start:end]) for start, end in doc.words.tolist())
+    kinds = np.frombuffer(joined, np.uint8).reshape(-1, len(_KINDS)).astype(float)
     signals = dict(zip(_KINDS, kinds.T, strict=True))
     signals["name"] = signals["capital"] * ~opens_sentence(doc.claim_of)
     signals["length"] = doc.words[:, 1] - doc.words[:, 0]
@@ -46,10 +47,10 @@ def shape_signals(doc: Doc) -> Columns:
 def position_signals(doc: Doc) -> Columns:
     count = len(doc.words)
     index = np.arange(count)
-    from_start = index - per_sentence(np.minimum, index, doc.claim_of)
-    to_end = per_sentence(np.maximum, index, doc.claim_of) - index
+    from_start = index - doc.claim_of.searchsorted(doc.claim_of)
+    to_end = doc.claim_of.searchsorted(doc.claim_of, "right") - 1 - index
     seen: dict[str, int] = {}
-    words = (doc.record.answer[start:end].casefold() for start, end in doc.words.tolist())
+    words = map(str.casefold, doc.spellings)
     return {
         "index": index,
         "words_left": count - 1 - index,

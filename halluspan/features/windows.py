@@ -76,4 +76,4 @@ def opens_sentence(sentence_of: np.ndarray) -> np.ndarray:
 def per_sentence(reduce: np.ufunc, values: np.ndarray, sentence_of: np.ndarray) -> np.ndarray:
     """For each word, `reduce` over the words of its sentence."""
     starts = opens_sentence(sentence_of)
-    return reduce.reduceat(values, np.flatnonzero(starts))[np.cumsum(starts) - 1]
+    return reduce.reduceat(values, starts.nonzero()[0])[starts.cumsum() - 1]

@@ -1,6 +1,7 @@
 """The names that a row's fields go by."""
 
 import re
+from functools import lru_cache
 
 ANSWER_FIELDS = ("model_output_text", "answer", "response")
 QUESTION_FIELDS = ("model_input", "question", "user_input")
@@ -15,6 +16,7 @@ OUTPUT_FIELDS = (
 )  # fmt: skip
 
 
+@lru_cache(maxsize=256, typed=True)
 def field_name(name: object) -> str:
     """Fold case and spacing: ` Model Input ` is `model_input`."""
     return re.sub(r"[\s_-]+", "_", str(name).strip().lower())

@@ -18,6 +18,8 @@ from halluspan.text.matching import fold
 from halluspan.text.words import SPACED_THOUSANDS, UNSPACED
 
 _KIND, _VERSION = "lexicon", 1
+# With no alternative outside brackets: letters up to the first that is optional.
+_PLAIN_START = regex.compile(r"(?=(?:[^(|]|\([^()]*\))*$)\w+(?![?*{])")
 HAN_DIGITS = dict(zip("〇一二三四五六七八九零两兩", [*range(10), 0, 2, 2], strict=True))
 
 
@@ -27,6 +29,12 @@ class Meaning(NamedTuple):
     kind: str
     size: float
     ambiguous: bool = False
+
+
+def _plain_start(pattern: str) -> str:
+    """The letters that every match of `pattern` begins with."""
+    plain = _PLAIN_START.match(pattern)
+    return plain[0] if plain else ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,20 +73,21 @@ class Lexicon:
 
     @cached_property
     def meaning(self) -> Callable[[str], Meaning | None]:
-        alternatives = defaultdict(list)
-        for at, (*_, words) in enumerate(self.entries):
+        by_initial = defaultdict(list)
+        for kind, size, words in self.entries:
             for word in fold(words).split():
-                alternatives[word.lstrip("\\")[0]].append(f"(?P<m{at}>{word})")
+                by_initial[word.lstrip("\\")[0]].append((_plain_start(word), word, kind, size))
         # Compiling them all would slow a start.
-        pattern_for = cache(lambda initial: regex.compile("|".join(alternatives[initial])))
-        ambiguous = frozenset(fold(self.ambiguous).split())
+        compiled, ambiguous = cache(regex.compile), frozenset(fold(self.ambiguous).split())
 
         @lru_cache(maxsize=50_000)
         def look_up(word: str) -> Meaning | None:
             folded = fold(word).replace(" ", "")
-            if folded[:1] in alternatives and (match := pattern_for(folded[:1]).fullmatch(folded)):
-                kind, size, _ = self.entries[int((match.lastgroup or "")[1:])]
-                return Meaning(kind, size, folded in ambiguous)
+            for start, pattern, kind, size in by_initial.get(folded[:1], ()):
+                if folded.startswith(start) and (
+                    folded == start if start == pattern else compiled(pattern).fullmatch(folded)
+                ):
+                    return Meaning(kind, size, folded in ambiguous)
             return None
 
         return look_up

@@ -43,7 +43,7 @@ _FOLDING = _Folding()
 
 def fold(text: str) -> str:
     """Lower case, ASCII digits, and no accents or invisible characters."""
-    return text.translate(_FOLDING)
+    return text.lower() if text.isascii() else text.translate(_FOLDING)
 
 
 def ascii_digits(text: str) -> str:
@@ -88,8 +88,13 @@ def _short_runs(text: str) -> list[tuple[str, str, str]]:
 
 
 def _runs(text: str) -> list[tuple[str, str, str]]:
-    """A sentence is read several times in one check."""
-    return _short_runs(text) if len(text) <= _LONGEST_CACHED else _TERM.findall(fold(text))
+    """Sentence by sentence, since each is read several times in one check, alone and among others."""
+    if text.isascii() and text.isalpha():
+        return [(text.lower(), "", "")]
+    found: list[tuple[str, str, str]] = []
+    for piece in text.rstrip(".").split(". "):
+        found += _short_runs(piece) if len(piece) <= _LONGEST_CACHED else _TERM.findall(fold(piece))
+    return found
 
 
 def terms(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import regex
-from text_to_num import text2num
+from text_to_num import alpha2digit, text2num
 
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import ascii_digits
@@ -60,14 +60,27 @@ def _number_in_words(words: str) -> int | None:
     return None
 
 
+def _number_words(words: list[str]) -> set[str]:
+    """Asked of all the words at once, since each call to the parser builds its language anew."""
+    listed = " ; ".join(words)
+    spellings = {alpha2digit(listed, language, 0) for language in _NUMBER_LANGUAGES} - {listed}
+    return {
+        word
+        for each in spellings
+        for word, read in zip(words, each.split(" ; "), strict=False)
+        if read != word
+    }
+
+
 def _with_digits(text: str) -> str:
     """Compounds such as "two hundred and fifty" as digits, padded so that offsets hold."""
     if not _COMPOUND.search(text):
         return text
     words, result, at = [match.span() for match in _WORD.finditer(text)], list(text), 0
+    numbers = _number_words(list({text[start:end] for start, end in words}))
     while at < len(words):
         start, taken = words[at][0], 1
-        if _number_in_words(text[slice(*words[at])]) is not None:
+        if (word := text[slice(*words[at])]) in numbers and _number_in_words(word) is not None:
             for count in range(min(_MOST_WORDS, len(words) - at), 0, -1):
                 end = words[at + count - 1][1]
                 amount = _number_in_words(text[start:end])
