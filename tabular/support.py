@@ -14,7 +14,8 @@ from halluspan.doc import Doc
 from halluspan.features.table import as_matrix
 from halluspan.features.windows import Columns, opens_sentence
 from halluspan.judges.support.features import answer_table, claim_table
-from halluspan.judges.support.judge import LOOKS, Logistic, Scaling, SupportJudge, blended, tabulator
+from halluspan.judges.support.judge import Logistic, Scaling, SupportJudge, blended
+from halluspan.judges.support.reading import LOOKS, SecondLook, Tabulator, tabulator
 from halluspan.model.decoding import per_character
 from halluspan.pipeline import support_pipeline
 from halluspan.records.record import Record
@@ -53,6 +54,11 @@ _MOST_RIGHT_MARKED = 0.125
 _LEAST_GAIN = 0.005
 # Without an encoder words differ less, and under these the mark for one wrong word spreads over its sentence.
 _WORD_SHARES = {False: (0.15, 0.25, 0.3, 0.4, 0.5, 0.7, 1.0), True: (0.1, 0.15, 0.25, 0.4, 0.7)}
+_SECOND_LOOK = SecondLook(
+    least_tokens=400, least_wrong_words=0.25, most_claims=3, evidence_tokens=220, share=0.5
+)
+# Trees have learnt for themselves what an absent number is worth.
+_ABSENT_NUMBER_ODDS = 6.0
 _UNTUNED = {"word_share": 0.6, "threshold": 0.5}
 
 
@@ -72,7 +78,7 @@ def _weight(wrong: bool, wrong_share: float) -> float:
     return _WRONG_SHARE / wrong_share if wrong else (1 - _WRONG_SHARE) / (1 - wrong_share)
 
 
-def _cases(sets: dict[str, list[Record]], tables: Any) -> dict[str, list[_Case]]:
+def _cases(sets: dict[str, list[Record]], tables: Tabulator) -> dict[str, list[_Case]]:
     cases: dict[str, list[_Case]] = {}
     for name, records in sets.items():
         docs = [doc for doc in map(support_pipeline().doc, records) if len(doc.words)]
@@ -138,7 +144,7 @@ def _logistic(tables: Sequence[Columns], targets: Sequence[np.ndarray], cases: S
     )
 
 
-def _scaling(cases: Sequence[_Case], probs: Sequence[np.ndarray]) -> Scaling:
+def _scaling(cases: Sequence[_Case], probs: Sequence[np.ndarray], encoder_share: float) -> Scaling:
     claims = [
         claim_table(case.columns, each, case.doc.claim_of) for case, each in zip(cases, probs, strict=True)
     ]
@@ -148,7 +154,8 @@ def _scaling(cases: Sequence[_Case], probs: Sequence[np.ndarray]) -> Scaling:
     claim = _logistic(claims, wrong, cases)
     answers = [answer_table(claim.probabilities(table)) for table in claims]
     answer = _logistic(answers, [np.array([float(is_wrong(case.doc.record))]) for case in cases], cases)
-    return Scaling(claim=claim, answer=answer, heeds_rivals=True, **_UNTUNED)
+    absent_number = _ABSENT_NUMBER_ODDS**encoder_share
+    return Scaling(claim=claim, answer=answer, heeds_rivals=True, absent_number=absent_number, **_UNTUNED)
 
 
 def _on_dev(
@@ -213,7 +220,8 @@ def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Stud
     if len(set(map(source_of, records))) < _FOLDS or len(set(map(is_wrong, records))) < 2:
         note("No support judge: it needs right and wrong answers, which python -m autolabel.synthetic makes.")
         return None
-    tables = tabulator(pipeline, adapter, CachingRuntime(workspace.activations))
+    second_look = _SECOND_LOOK if adapter else None
+    tables = tabulator(pipeline, adapter, second_look, CachingRuntime(workspace.activations))
     cases = [
         case
         for each in _cases({name: each for name, each in sets.items() if each}, tables).values()
@@ -225,6 +233,7 @@ def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Stud
         SupportJudge.name,
         pipeline.versions,
         words.names,
+        second_look,
         tuned and tuned.manifest["fingerprint"],
         studies.seed,
     )
@@ -233,11 +242,12 @@ def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Stud
     candidates = {}
     for name, share in {"encoder alone": 1.0, "encoder and trees": 0.5, "trees": 0.0}.items():
         if tuned or not share:
-            scaling = _scaling(
-                cases, [blended(each, case.columns, share) for each, case in zip(unseen, cases, strict=True)]
-            )
+            probs = [blended(each, case.columns, share) for each, case in zip(unseen, cases, strict=True)]
+            scaling = _scaling(cases, probs, share)
             stacked, columns = (trees, words.names) if share < 1 else (None, [])
-            candidates[name] = SupportJudge(pipeline, {}, adapter, stacked, columns, share, scaling)
+            candidates[name] = SupportJudge(
+                pipeline, {}, adapter, stacked, columns, share, scaling, second_look
+            )
     judge, chosen = candidates["trees"], dict[str, Any]()
     if not workspace.is_sample and (dev := _dev_sets(workspace)):
         judge, chosen = _chosen_on_dev(candidates, _cases(dev, tables))

@@ -9,7 +9,7 @@ from halluspan.console import progress
 from halluspan.doc import Doc
 from halluspan.errors import HalluspanError
 from halluspan.features.windows import Columns
-from halluspan.judges.support.judge import Logistic, SupportJudge, tabulator
+from halluspan.judges.support.judge import Logistic, SupportJudge
 from halluspan.model.decoding import per_character
 from halluspan.model.folder import Model
 from halluspan.network.runtime import Runtime
@@ -64,7 +64,7 @@ def support_judge_of(model: Model, name: str) -> SupportJudge:
 
 def cases_of(judge: SupportJudge, runtime: Runtime, records: Sequence[Record]) -> list[Case]:
     """For those that have evidence and a word; this judge sees no others."""
-    tables, cases = tabulator(judge.pipeline, judge.adapter, runtime), []
+    tables, cases = judge.tabulator(runtime), []
     records = [record for record in records if record.evidence]
     for start in progress(range(0, len(records), _BATCH), f"Reading answers, {_BATCH} at a time"):
         docs = [doc for doc in map(judge.pipeline.doc, records[start : start + _BATCH]) if len(doc.words)]

@@ -181,8 +181,10 @@ class ContextPassMaker:
     def _ids(self, text: str) -> list[int]:
         return self._tokenizer.encode(" ".join(text.split()), add_special_tokens=False).ids
 
-    def passes(self, doc: Doc, evidence_tokens: int | None = None) -> list[ContextPass]:
-        """Training may save time on long evidence with fewer `evidence_tokens`."""
+    def passes(
+        self, doc: Doc, evidence_tokens: int | None = None, alone: Sequence[int] | None = None
+    ) -> list[ContextPass]:
+        """Of the whole answer, or one for each of the claims `alone`. `evidence_tokens` sets a budget."""
         evidence = doc.evidence
         if not (isinstance(evidence, ContextChooser) and len(doc.words)):
             return []
@@ -191,7 +193,7 @@ class ContextPassMaker:
         question = self._ids(respelled(ascii_digits(doc.record.question[-1000:])))[-_QUESTION_TOKENS:]
         asked = self._ids("Q:") + question + self._ids("A:") if question else []
         passes, listed = [], self.listed(doc)
-        for window in _windows(doc):
+        for window in _windows(doc) if alone is None else (range(at, at + 1) for at in alone):
             ids, ranges = self._claims(doc, answer, window, listed)
             budget = evidence_tokens or np.clip(
                 _EVIDENCE_PER_TOKEN * len(ids), _LEAST_EVIDENCE, _MOST_EVIDENCE

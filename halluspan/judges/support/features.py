@@ -135,7 +135,7 @@ def claim_table(columns: Columns, probs: np.ndarray, claim_of: np.ndarray) -> Co
     """For each claim that has a word, from its words' probabilities."""
     starts, probs = np.flatnonzero(opens_sentence(claim_of)), probs * columns["word.counts"]
     swapped = columns["swap.same_kind"] * (columns["swap.before"] + columns["swap.after"]) / 4
-    return {
+    table = {
         "likeliest": log_odds(np.maximum.reduceat(probs, starts)),
         "expected_words": np.log(np.add.reduceat(probs, starts) + 1e-3),
         "conflict": np.maximum.reduceat(columns["values.conflict"], starts),
@@ -143,6 +143,10 @@ def claim_table(columns: Columns, probs: np.ndarray, claim_of: np.ndarray) -> Co
         "clash": np.maximum.reduceat(columns["polarity.clash"], starts),
         "swapped": np.maximum.reduceat(np.nan_to_num(swapped), starts),
     }
+    if "encoder.again" in columns:
+        table["read_again"] = np.maximum.reduceat(columns["encoder.again"], starts)
+        table["words"] = np.log1p(columns["claim.words"][starts])
+    return table
 
 
 def answer_table(claim_probs: np.ndarray) -> Columns:

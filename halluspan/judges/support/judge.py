@@ -1,9 +1,7 @@
 """Words, then claims, then the answer: each step's probability comes from the one before."""
 
 import shutil
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -18,22 +16,14 @@ from halluspan.features.table import as_matrix
 from halluspan.features.windows import Columns, opens_sentence, per_sentence
 from halluspan.judges.support.citations import wrong_citations
 from halluspan.judges.support.exchanges import exchanged_names
-from halluspan.judges.support.features import (
-    answer_table,
-    claim_table,
-    encoder_signals,
-    log_odds,
-    looks_of,
-    word_table,
-)
+from halluspan.judges.support.features import answer_table, claim_table, log_odds
+from halluspan.judges.support.reading import LOOKS, SecondLook, Tabulator, tabulator
 from halluspan.model.decoding import Decoding, within_neighbours
 from halluspan.model.entries import AdapterEntry, BoosterEntry
 from halluspan.model.judge import Entry, Judge, Judgement, Judging
 from halluspan.model.trees import Trees, load_trees
-from halluspan.network.backbone import check_finite
 from halluspan.network.runtime import Runtime
-from halluspan.network.tuned import ADAPTER_FILE, Adapter, Outputs
-from halluspan.passes.context import ContextPass
+from halluspan.network.tuned import ADAPTER_FILE, Adapter
 from halluspan.pipeline import Pipeline
 from halluspan.text.spans import mask_of
 
@@ -43,8 +33,6 @@ _RULE_PROB = 0.85
 _UNSURE_OF_TYPE = 0.4
 # Beside a word that has a rival, even odds are not enough for a mark.
 _SURE_ODDS = 9.0
-# Travels with the word table, but is no column of it.
-LOOKS = "looks"
 
 
 class Logistic(Entry):
@@ -59,13 +47,15 @@ class Scaling(Entry):
     """From words to claims to the answer's score. A claim's likeliest word takes the claim's probability,
     and so do those that reach `word_share` of its odds, or of even odds; the others take less.
     The share rises to 1 as the error looks contradicted: that is a word or two, and an invention a clause.
-    With `heeds_rivals`, it also looks so where the evidence has another name or value in the same place."""
+    With `heeds_rivals`, it also looks so where the evidence has another name or value in the same place.
+    A number that the evidence neither states nor gives by arithmetic has its odds times `absent_number`."""
 
     claim: Logistic
     answer: Logistic
     word_share: float = Field(gt=0, le=1)
     threshold: float = Field(ge=0, le=1)
     heeds_rivals: bool = False
+    absent_number: float = Field(1.0, gt=0)
 
 
 class _Settings(Entry):
@@ -74,11 +64,18 @@ class _Settings(Entry):
     columns: list[str]
     encoder_share: float = Field(ge=0, le=1)
     scaling: Scaling
+    second_look: SecondLook | None = None
 
 
 def blended(from_trees: np.ndarray | None, columns: Columns, encoder_share: float) -> np.ndarray:
     odds = encoder_share * columns["encoder.wrong"] if encoder_share else 0.0
     return expit(odds if from_trees is None else odds + (1 - encoder_share) * log_odds(from_trees))
+
+
+def _with_values(probs: np.ndarray, columns: Columns, scaling: Scaling) -> np.ndarray:
+    """The encoder cannot do sums, so it half believes any figure that looks like one."""
+    extra = (scaling.absent_number - 1) * columns["values.absent"] * columns["shape.number"] * probs
+    return np.maximum((probs + extra) / (1 + extra), _RULE_PROB * columns["values.conflict"])
 
 
 def _bridged(probs: np.ndarray, claim_of: np.ndarray) -> np.ndarray:
@@ -117,28 +114,6 @@ def _enough_odds(odds: np.ndarray, claim_of: np.ndarray, columns: Columns, scali
     return scaling.word_share ** (1 - np.maximum(rivalled, contradicted)) * likeliest
 
 
-def tabulator(
-    pipeline: Pipeline, adapter: Adapter | None, runtime: Runtime
-) -> Callable[[Sequence[Doc]], list[Columns]]:
-    """From Docs to their word tables, for detection and for training."""
-    if adapter is None:
-        return lambda docs: [word_table(doc, {}) for doc in docs]
-    maker, classifier = runtime.files(adapter).pass_maker(pipeline.pass_maker), runtime.classifier(adapter)
-
-    def table(doc: Doc, passes: Sequence[ContextPass], outputs: Sequence[Outputs]) -> Columns:
-        signals = encoder_signals(doc, passes, [check_finite(each.logits) for each in outputs])
-        return word_table(doc, signals) | {LOOKS: looks_of(doc, passes, outputs)}
-
-    def tables(docs: Sequence[Doc]) -> list[Columns]:
-        passes = [maker.passes(doc) for doc in docs]
-        outputs = iter(classifier.read([read for each in passes for read in each]))
-        return [
-            table(doc, each, list(islice(outputs, len(each)))) for doc, each in zip(docs, passes, strict=True)
-        ]
-
-    return tables
-
-
 @component("judge", "support.v1")
 @dataclass(frozen=True)
 class SupportJudge(Judge):
@@ -152,14 +127,14 @@ class SupportJudge(Judge):
     columns: list[str]
     encoder_share: float
     scaling: Scaling
+    second_look: SecondLook | None = None
 
     @classmethod
     def load(cls, pipeline: Pipeline, training: dict[str, Any], settings: Any, folder: Path) -> Self:
         adapter = settings.adapter and Adapter(folder / ADAPTER_FILE, **dict(settings.adapter))
         trees = settings.trees and load_trees(folder, settings.trees.model_dump())
-        return cls(
-            pipeline, training, adapter, trees, settings.columns, settings.encoder_share, settings.scaling
-        )
+        given: dict[str, Any] = dict(settings) | {"adapter": adapter, "trees": trees}
+        return cls(pipeline, training, **given)
 
     def save(self, folder: Path) -> dict[str, Any]:
         if self.adapter:
@@ -170,14 +145,18 @@ class SupportJudge(Judge):
             "columns": self.columns,
             "encoder_share": self.encoder_share,
             "scaling": self.scaling.model_dump(),
+            "second_look": self.second_look and self.second_look.model_dump(),
         }
 
     @property
     def has_encoder(self) -> bool:
         return self.adapter is not None
 
+    def tabulator(self, runtime: Runtime) -> Tabulator:
+        return tabulator(self.pipeline, self.adapter, self.second_look, runtime)
+
     def start(self, runtime: Runtime, contest: bool) -> Judging:
-        tables = tabulator(self.pipeline, self.adapter, runtime)
+        tables = self.tabulator(runtime)
         return lambda docs: list(map(self.judgement, docs, tables(docs)))
 
     def word_probabilities(self, columns: Columns) -> np.ndarray:
@@ -187,9 +166,7 @@ class SupportJudge(Judge):
     def judgement(self, doc: Doc, columns: Columns, raw: np.ndarray | None = None) -> Judgement:
         """`raw` is `word_probabilities`, if the caller has them."""
         scaling, counts = self.scaling, columns["word.counts"]
-        raw = np.maximum(
-            self.word_probabilities(columns) if raw is None else raw, _RULE_PROB * columns["values.conflict"]
-        )
+        raw = _with_values(self.word_probabilities(columns) if raw is None else raw, columns, scaling)
         claims = scaling.claim.probabilities(claim_table(columns, raw, doc.claim_of))
         [score] = scaling.answer.probabilities(answer_table(claims))
         # So that an answer that scores high has a mark.
