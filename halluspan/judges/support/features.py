@@ -143,8 +143,8 @@ def claim_table(columns: Columns, probs: np.ndarray, claim_of: np.ndarray) -> Co
         "clash": np.maximum.reduceat(columns["polarity.clash"], starts),
         "swapped": np.maximum.reduceat(np.nan_to_num(swapped), starts),
     }
-    if "encoder.again" in columns:
-        table["read_again"] = np.maximum.reduceat(columns["encoder.again"], starts)
+    if "encoder.wrong" in columns:
+        table["read_again"] = np.maximum.reduceat(columns.get("encoder.again", 0 * probs), starts)
         table["words"] = np.log1p(columns["claim.words"][starts])
     return table
 
