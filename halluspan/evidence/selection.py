@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from heapq import heappop, heappush
 from itertools import chain
 
 import numpy as np
@@ -72,7 +73,7 @@ class SentenceChooser:
         return Selection(chosen, text, self._coverage(own, chosen), best_coverage)
 
     def _coverage(self, weights: dict[str, float], chosen: list[int]) -> float:
-        held = frozenset().union(*(self._terms[at] for at in chosen))
+        held = set().union(*(self._terms[at].intersection(weights) for at in chosen))
         return sum(weight for term, weight in weights.items() if term in held) / (sum(weights.values()) or 1)
 
     def _most_relevant(self, weights: dict[str, float], budget: float) -> list[int]:
@@ -83,20 +84,20 @@ class SentenceChooser:
             np.fromiter(chain.from_iterable(holders), int),
             np.repeat(list(weights.values()), np.fromiter(map(len, holders), int)),
         )
-        shared = {
-            at: [term for term in weights if term in self._terms[at]]
-            for at in np.argsort(-scores, kind="stable")[:_CANDIDATES].tolist()
-            if scores[at]
-        }
+        least_gain, candidates = (
+            _LEAST_SHARE_OF_BEST * scores.max(initial=0),
+            np.argsort(-scores, kind="stable"),
+        )
+        # A gain can only fall, so only the leader's is worked out again.
+        waiting = [(-scores.item(at), at) for at in candidates[:_CANDIDATES].tolist() if scores.item(at)]
         chosen: list[int] = []
-        least_gain = _LEAST_SHARE_OF_BEST * scores.max(initial=0)
-        while shared:
-            gain, negated = max((sum(map(weights.__getitem__, held)), -at) for at, held in shared.items())
-            if gain < least_gain:
-                break
-            covered, cost = shared.pop(-negated), self._tokens[-negated]
-            if cost <= budget or not chosen:
-                chosen.append(-negated)
+        while waiting and -waiting[0][0] >= least_gain:
+            known, at = heappop(waiting)
+            covered, cost = [term for term in weights if term in self._terms[at]], self._tokens[at]
+            if (now := -sum(map(weights.__getitem__, covered))) > known:
+                heappush(waiting, (now, at))
+            elif cost <= budget or not chosen:
+                chosen.append(at)
                 budget -= cost
                 for term in covered:
                     weights[term] *= _COVERED_WEIGHT

@@ -27,6 +27,7 @@ def term_set(text: str) -> frozenset[str]:
     return frozenset(search_terms(text))
 
 
+@lru_cache(maxsize=256)
 def _size(terms: frozenset[str]) -> int:
     return sum(4 if term[0].isdigit() or term[0] >= "\u0e00" else max(len(term) - 2, 0) for term in terms)
 

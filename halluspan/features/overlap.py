@@ -38,7 +38,9 @@ def _matches(words: Sequence[tuple[str, ...]], text: str) -> np.ndarray:
     known, pairs = set(source), set(pairwise(source))
     exact = [known.issuperset(words[at]) for at in rows]
     linked = [(words[left][-1], words[right][0]) in pairs for left, right in pairwise(rows)]
-    result[:, rows] = [exact, exact, [np.nan, *linked], [*linked, np.nan]]
+    places = np.array(rows)
+    result[:2, places] = exact
+    result[2, places[1:]] = result[3, places[:-1]] = np.array(linked, float)
     # A number that is nearly right is wrong.
     missing = [at for at, held in zip(rows, exact, strict=True) if not (held or words[at][0][0].isdigit())]
     if missing and known:
@@ -66,7 +68,8 @@ def evidence_signals(doc: Doc) -> Columns:
                 words[start:end], without_citations(selection.text)
             )
             signals[-2:, start:end] = [[selection.coverage], [selection.best_coverage]]
-        anywhere = [all(term in evidence for term in _stems(word)) if word else np.nan for word in words]
+        held = {word: all(map(evidence.__contains__, _stems(word))) for word in set(words) if word}
+        anywhere = [held.get(word, np.nan) for word in words]
         signals[len(_MATCHES)] = np.fmax(anywhere, signals[0])
     return dict(zip(EVIDENCE_SIGNALS, signals, strict=True))
 

@@ -77,13 +77,16 @@ class Lexicon:
         for kind, size, words in self.entries:
             for word in fold(words).split():
                 by_initial[word.lstrip("\\")[0]].append((_plain_start(word), word, kind, size))
+        starts = {initial: tuple(start for start, *_ in own) for initial, own in by_initial.items()}
         # Compiling them all would slow a start.
         compiled, ambiguous = cache(regex.compile), frozenset(fold(self.ambiguous).split())
 
         @lru_cache(maxsize=50_000)
         def look_up(word: str) -> Meaning | None:
             folded = fold(word).replace(" ", "")
-            for start, pattern, kind, size in by_initial.get(folded[:1], ()):
+            if not folded.startswith(starts.get(folded[:1], ())):
+                return None
+            for start, pattern, kind, size in by_initial[folded[0]]:
                 if folded.startswith(start) and (
                     folded == start if start == pattern else compiled(pattern).fullmatch(folded)
                 ):

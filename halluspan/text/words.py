@@ -8,8 +8,10 @@ UNSPACED = r"[[\u0e00-\U0010ffff]&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{La
 SPACED_THOUSANDS = r"\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?![\d\p{M}])"
 
 _LETTER_OR_DIGIT = rf"(?=[[\p{{L}}\p{{N}}]--{UNSPACED}])\X"
+# The first way is a shortcut for the commonest words, since \X is slow.
 _WORD = regex.compile(
-    rf"(?=\s)\X|((?:{SPACED_THOUSANDS}(?<=\d)(?![\u200c\u200d])|{_LETTER_OR_DIGIT})"
+    r" ?([A-Za-z]++|[.,])(?=[ .,])"
+    rf"|(?=\s)\X|((?:{SPACED_THOUSANDS}(?<=\d)(?![\u200c\u200d])|{_LETTER_OR_DIGIT})"
     rf"(?:{_LETTER_OR_DIGIT}|(?<=\d)[.,٫٬](?=\d))*|\X)",
     regex.V1,
 )
@@ -27,5 +29,5 @@ def _without_long_runs_of_flags(run: regex.Match[str]) -> str:
 def split_words(text: str) -> np.ndarray:
     """The range of every word and punctuation mark, shape n × 2."""
     text = _FLAGS.sub(_without_long_runs_of_flags, text)
-    ranges = [match.span() for match in _WORD.finditer(text) if match.lastindex]
+    ranges = [match.span(match.lastindex) for match in _WORD.finditer(text) if match.lastindex]
     return np.array(ranges, dtype=np.int64).reshape(-1, 2)

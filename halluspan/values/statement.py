@@ -1,6 +1,6 @@
 """Everything with a value that one stretch of text states: numbers, times, days and weekdays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -16,6 +16,7 @@ from halluspan.text.spans import Range
 from halluspan.text.values import Value, find_values
 
 _NUMBER_LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl")
+_NUMBERS_BY_CONTEXT = ("o", "neuf")
 _WORD = regex.compile(r"\p{Latin}+")
 # Only runs that hold a ten or a hundred are worth a parser's time; the lexicon has the simple numbers.
 _COMPOUND = regex.compile(
@@ -60,16 +61,13 @@ def _number_in_words(words: str) -> int | None:
     return None
 
 
-def _number_words(words: list[str]) -> set[str]:
+def _may_be_numbers(words: Sequence[str]) -> set[str]:
     """Asked of all the words at once, since each call to the parser builds its language anew."""
     listed = " ; ".join(words)
-    spellings = {alpha2digit(listed, language, 0) for language in _NUMBER_LANGUAGES} - {listed}
-    return {
-        word
-        for each in spellings
-        for word, read in zip(words, each.split(" ; "), strict=False)
-        if read != word
-    }
+    found = {word for word in words if word.lower() in _NUMBERS_BY_CONTEXT}
+    for spelled in {alpha2digit(listed, language, 0) for language in _NUMBER_LANGUAGES} - {listed}:
+        found.update(word for word, read in zip(words, spelled.split(" ; "), strict=True) if read != word)
+    return found
 
 
 def _with_digits(text: str) -> str:
@@ -77,7 +75,7 @@ def _with_digits(text: str) -> str:
     if not _COMPOUND.search(text):
         return text
     words, result, at = [match.span() for match in _WORD.finditer(text)], list(text), 0
-    numbers = _number_words(list({text[start:end] for start, end in words}))
+    numbers = _may_be_numbers([text[start:end] for start, end in words])
     while at < len(words):
         start, taken = words[at][0], 1
         if (word := text[slice(*words[at])]) in numbers and _number_in_words(word) is not None:

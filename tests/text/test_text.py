@@ -4,6 +4,7 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
+from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import ascii_digits, search_terms, terms
 from halluspan.text.sentences import split_long, split_sentences
 from halluspan.text.spans import mask_of, pool_mean, runs
@@ -113,3 +114,13 @@ def test_a_mask_survives_a_round_trip_through_ranges(flags):
 def test_pooling_skips_what_is_unknown():
     pooled = pool_mean(np.array([1, np.nan, 3, np.nan]), np.array([[0, 3], [3, 4]]))
     np.testing.assert_array_equal(pooled, [2, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("word", "size"),
+    [("kilo", 1), ("kilos", 2), ("km", 3), ("kn", 4), ("k", 4), ("kw", 5), ("kz", 5), ("kilox", None)],
+)
+def test_a_lexicon_takes_the_first_pattern_that_matches_the_whole_word(word, size):
+    patterns = ("kilo", "kilos?", "k(m|g)", "kn{0,1}", "kw|kz")
+    meaning = Lexicon([("length", at, each) for at, each in enumerate(patterns, 1)], "").meaning(word)
+    assert (meaning and meaning.size) == size
