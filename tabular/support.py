@@ -57,7 +57,6 @@ _WORD_SHARES = {False: (0.15, 0.25, 0.3, 0.4, 0.5, 0.7, 1.0), True: (0.1, 0.15, 
 _SECOND_LOOK = SecondLook(
     least_tokens=400, least_wrong_words=0.25, most_claims=3, evidence_tokens=220, share=0.5
 )
-# Trees have learnt for themselves what an absent number is worth.
 _ABSENT_NUMBER_ODDS = 6.0
 _UNTUNED = {"word_share": 0.6, "threshold": 0.5}
 
@@ -154,6 +153,7 @@ def _scaling(cases: Sequence[_Case], probs: Sequence[np.ndarray], encoder_share:
     claim = _logistic(claims, wrong, cases)
     answers = [answer_table(claim.probabilities(table)) for table in claims]
     answer = _logistic(answers, [np.array([float(is_wrong(case.doc.record))]) for case in cases], cases)
+    # Trees have learnt for themselves what an absent number is worth.
     absent_number = _ABSENT_NUMBER_ODDS**encoder_share
     return Scaling(claim=claim, answer=answer, heeds_rivals=True, absent_number=absent_number, **_UNTUNED)
 

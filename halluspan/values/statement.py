@@ -16,6 +16,7 @@ from halluspan.text.spans import Range
 from halluspan.text.values import Value, find_values
 
 _NUMBER_LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl")
+# In running text, the parser takes these for numbers only beside another.
 _NUMBERS_BY_CONTEXT = ("o", "neuf")
 _WORD = regex.compile(r"\p{Latin}+")
 # Only runs that hold a ten or a hundred are worth a parser's time; the lexicon has the simple numbers.

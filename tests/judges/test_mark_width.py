@@ -20,6 +20,7 @@ def test_a_contradiction_is_marked_narrowly_and_an_invention_widely(contradicted
     judge = replace(judge, scaling=judge.scaling.model_copy(update={"word_share": 0.25, "threshold": 0.6}))
     doc = judge.pipeline.doc(Record(0, ANSWER, "", ("The pool is cold.",)))
     signals = {"wrong": WRONG, "contradicted": np.full(7, contradicted), "aside": np.full(7, -6.0)}
+    signals["again"] = np.zeros(7)
     judgement = judge.judgement(doc, word_table(doc, signals) | {LOOKS: np.zeros((0, 6))})
     assert " ".join(np.array(ANSWER.split())[judgement.decoding.marked(judgement.probs)]) == marked
 
@@ -42,6 +43,6 @@ def test_a_sum_that_no_arithmetic_gives_needs_less_doubt_for_a_mark(total, odds,
     judge = replace(judge, scaling=judge.scaling.model_copy(update={"absent_number": odds, "threshold": 0.4}))
     doc = judge.pipeline.doc(Record(0, words, "", ("The jug costs 48 euros and the mill 129 euros.",)))
     signals = {"wrong": np.array([-6, -6, -6, -0.7, -6]), "contradicted": np.full(5, 3.0)}
-    signals |= {"aside": np.full(5, -6.0)}
+    signals |= {"aside": np.full(5, -6.0), "again": np.zeros(5)}
     judgement = judge.judgement(doc, word_table(doc, signals) | {LOOKS: np.zeros((0, 6))})
     assert np.array(words.split())[judgement.decoding.marked(judgement.probs)].tolist() == marked

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from halluspan import Detector
+from halluspan.fit.cases import cases_of
 from halluspan.judges.support.features import encoder_signals
 from halluspan.judges.support.reading import SecondLook, tabulator
 from halluspan.model.folder import Model, model_folder
@@ -63,12 +64,15 @@ def test_no_reading_depends_on_the_other_answers_of_its_batch(judge):
     np.testing.assert_allclose(among["encoder.wrong"], alone["encoder.wrong"], atol=1e-4)
 
 
-def test_a_model_stored_without_these_settings_reads_once_and_leaves_numbers_to_the_encoder(tmp_path):
+def test_a_model_of_version_3_reads_once_and_gains_no_weight_to_adapt(tmp_path):
     folder = shutil.copytree(model_folder("full"), tmp_path / "stored")
     manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
     settings = manifest["judges"]["support"]["settings"]
-    del settings["second_look"], settings["scaling"]["absent_number"]
-    (folder / "manifest.json").write_text(json.dumps(manifest), encoding="utf-8")
+    weights = settings["scaling"]["claim"]["weights"]
+    del settings["second_look"], settings["scaling"]["absent_number"], weights["read_again"], weights["words"]
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"version": 3}), encoding="utf-8")
     stored = Model.load(folder).judges[Role.support]
     assert (stored.second_look, stored.scaling.absent_number) == (None, 1)
+    [case] = cases_of(stored, Runtime("cpu"), [Record(0, WRONG, "", (EVIDENCE,))])
+    assert case.claim_table.keys() == weights.keys()
     assert Detector.load(folder).detect(WRONG, evidence=EVIDENCE).spans[0].text == "1958"

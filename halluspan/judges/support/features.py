@@ -60,7 +60,7 @@ def checked_words(doc: Doc) -> np.ndarray:
 
 
 def word_table(doc: Doc, encoder: Columns) -> Columns:
-    """Nothing here tells the answer's length, so a long answer hides nothing."""
+    """No column counts the answer's words, so a long answer hides nothing."""
     groups = {
         "shape": shape_signals(doc),
         "question": question_signals(doc),
@@ -143,8 +143,9 @@ def claim_table(columns: Columns, probs: np.ndarray, claim_of: np.ndarray) -> Co
         "clash": np.maximum.reduceat(columns["polarity.clash"], starts),
         "swapped": np.maximum.reduceat(np.nan_to_num(swapped), starts),
     }
-    if "encoder.wrong" in columns:
-        table["read_again"] = np.maximum.reduceat(columns.get("encoder.again", 0 * probs), starts)
+    # Adapting fits every column, and a judge stored without a second look must adapt as it did.
+    if "encoder.again" in columns:
+        table["read_again"] = np.maximum.reduceat(columns["encoder.again"], starts)
         table["words"] = np.log1p(columns["claim.words"][starts])
     return table
 

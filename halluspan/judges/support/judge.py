@@ -48,7 +48,7 @@ class Scaling(Entry):
     and so do those that reach `word_share` of its odds, or of even odds; the others take less.
     The share rises to 1 as the error looks contradicted: that is a word or two, and an invention a clause.
     With `heeds_rivals`, it also looks so where the evidence has another name or value in the same place.
-    A number that the evidence neither states nor gives by arithmetic has its odds times `absent_number`."""
+    Digits that no text states and no arithmetic gives have their odds multiplied by `absent_number`."""
 
     claim: Logistic
     answer: Logistic
@@ -73,7 +73,7 @@ def blended(from_trees: np.ndarray | None, columns: Columns, encoder_share: floa
 
 
 def _with_values(probs: np.ndarray, columns: Columns, scaling: Scaling) -> np.ndarray:
-    """The encoder cannot do sums, so it half believes any figure that looks like one."""
+    """Raised for absent and conflicting values. The encoder cannot add, so it half believes any total."""
     extra = (scaling.absent_number - 1) * columns["values.absent"] * columns["shape.number"] * probs
     return np.maximum((probs + extra) / (1 + extra), _RULE_PROB * columns["values.conflict"])
 

@@ -24,10 +24,10 @@ Tabulator = Callable[[Sequence[Doc]], list[Columns]]
 
 
 class SecondLook(Entry):
-    """Among fluent, mostly right sentences, the encoder passes errors that it sees in a sentence alone.
+    """Among fluent, mostly right sentences, the encoder misses errors that it sees in a sentence alone.
 
-    After a pass of `least_tokens`, a claim is read again if its words' probabilities add up to
-    `least_wrong_words`: the `most_claims` likeliest for each pass. That gives `share` of their log-odds.
+    If any pass has `least_tokens`, the answer's worst claims are read again, `most_claims` times as many as
+    it has passes. Their words' probabilities must add up to `least_wrong_words`. That reading weighs `share`.
     """
 
     least_tokens: int = Field(ge=0)
