@@ -43,7 +43,10 @@ class Split(StrEnum):
     test = "test"
 
 
-_SETS = {Section.real_answers: ("ragtruth", "citecheck"), Section.real_use: ("answers", "pairs", "fakesumm")}
+_SETS = {
+    Section.real_answers: ("ragtruth", "citecheck"),
+    Section.real_use: ("answers", "pairs", "sums", "fakesumm"),
+}
 _ALTERED = {Section.probes: ("ragtruth", probes.tables), Section.explanations: ("pairs", explanations.tables)}
 
 
@@ -91,7 +94,7 @@ def _answers(
         detector = cached_detector(workspace, model)
         for name in sets:
             if not (records := measured_set(workspace, name, split)):
-                note(f"Leaving out {name}: {workspace.data} does not have it.")
+                note(f"Leaving out {name}: the data has no {split} split of it.")
                 continue
             results = results_of(detector, records, f"Checking {name}")
             yield from real_answers.tables(f"`{model}` on {name}, {split}", records, results)

@@ -57,7 +57,6 @@ _WORD_SHARES = {False: (0.15, 0.25, 0.3, 0.4, 0.5, 0.7, 1.0), True: (0.1, 0.15, 
 _SECOND_LOOK = SecondLook(
     least_tokens=400, least_wrong_words=0.25, most_claims=3, evidence_tokens=220, share=0.5
 )
-_ABSENT_NUMBER_ODDS = 6.0
 _UNTUNED = {"word_share": 0.6, "threshold": 0.5}
 
 
@@ -143,7 +142,7 @@ def _logistic(tables: Sequence[Columns], targets: Sequence[np.ndarray], cases: S
     )
 
 
-def _scaling(cases: Sequence[_Case], probs: Sequence[np.ndarray], encoder_share: float) -> Scaling:
+def _scaling(cases: Sequence[_Case], probs: Sequence[np.ndarray]) -> Scaling:
     claims = [
         claim_table(case.columns, each, case.doc.claim_of) for case, each in zip(cases, probs, strict=True)
     ]
@@ -153,9 +152,7 @@ def _scaling(cases: Sequence[_Case], probs: Sequence[np.ndarray], encoder_share:
     claim = _logistic(claims, wrong, cases)
     answers = [answer_table(claim.probabilities(table)) for table in claims]
     answer = _logistic(answers, [np.array([float(is_wrong(case.doc.record))]) for case in cases], cases)
-    # Trees have learnt for themselves what an absent number is worth.
-    absent_number = _ABSENT_NUMBER_ODDS**encoder_share
-    return Scaling(claim=claim, answer=answer, heeds_rivals=True, absent_number=absent_number, **_UNTUNED)
+    return Scaling(claim=claim, answer=answer, heeds_rivals=True, **_UNTUNED)
 
 
 def _on_dev(
@@ -243,7 +240,7 @@ def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Stud
     for name, share in {"encoder alone": 1.0, "encoder and trees": 0.5, "trees": 0.0}.items():
         if tuned or not share:
             probs = [blended(each, case.columns, share) for each, case in zip(unseen, cases, strict=True)]
-            scaling = _scaling(cases, probs, share)
+            scaling = _scaling(cases, probs)
             stacked, columns = (trees, words.names) if share < 1 else (None, [])
             candidates[name] = SupportJudge(
                 pipeline, {}, adapter, stacked, columns, share, scaling, second_look

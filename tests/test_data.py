@@ -9,6 +9,7 @@ import regex
 from halluspan.records.labels import labels_of
 from halluspan.records.record import passages_of, read_good_records
 from halluspan.text.words import split_words
+from halluspan.training.measured_sets import measured_set
 from halluspan.training.workspace import Workspace
 
 DATA = Path(__file__).parents[1] / "data"
@@ -55,6 +56,15 @@ def test_right_and_wrong_differ_only_at_the_changed_ranges(pairs):
         kept = [pair["wrong"][start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)]
         assert pair["right"] != pair["wrong"], pair["id"]
         assert regex.fullmatch(".{1,30}".join(map(regex.escape, kept)), pair["right"]), pair["id"]
+
+
+def test_a_wrong_sum_differs_from_the_right_one_only_in_its_number(sample):
+    records = measured_set(sample, "sums", "dev")
+    assert len(records) == 440
+    for right, wrong in zip(records[::2], records[1::2], strict=True):
+        [(start, end)] = wrong.fields["hard_labels"]
+        assert right.answer != wrong.answer and any(map(str.isdigit, wrong.answer[start:end])), wrong.id
+        assert right.answer.startswith(wrong.answer[:start]) and right.answer.endswith(wrong.answer[end:])
 
 
 @pytest.mark.parametrize("field", ["id", "question", "evidence", "right"])

@@ -15,8 +15,8 @@ def _rows(path: Path, field: str) -> Iterator[dict[str, Any]]:
     return (row.checked_fields() for row in read_rows(path, (field,))) if path.exists() else iter(())
 
 
-def _pairs(split: str) -> Iterator[dict[str, Any]]:
-    for pair in _rows(DATA / "pairs" / f"{split}.jsonl", "right"):
+def _pairs(folder: str, split: str) -> Iterator[dict[str, Any]]:
+    for pair in _rows(DATA / folder / f"{split}.jsonl", "right"):
         for side, spans in (("right", []), ("wrong", pair["changed"])):
             yield pair | {
                 "id": f"{pair['id']}-{side}",
@@ -45,7 +45,8 @@ def measured_set(workspace: Workspace, name: str, split: str) -> list[Record]:
         return real_answers(workspace.data, name, split) if (workspace.data / name).is_dir() else []
     rows = {
         "answers": _rows(DATA / "answers" / f"{split}.jsonl", "answer"),
-        "pairs": _pairs(split),
+        "pairs": _pairs("pairs", split),
+        "sums": _pairs("sums", split),
         "fakesumm": _summaries(workspace.data / "fakesumm" / f"{split}.jsonl"),
     }[name]
     return [parse_record(row, row["id"]) for row in rows]

@@ -35,14 +35,3 @@ def test_trees_mark_a_swapped_name_alone_unless_an_older_model_says_otherwise(he
     doc = judge.pipeline.doc(Record(0, words, "", ("The choir was founded in Oslo.",)))
     judgement = judge.judgement(doc, word_table(doc, {}), np.array([0.12] * 5 + [0.45]))
     assert " ".join(np.array(words.split())[judgement.decoding.marked(judgement.probs)]) == marked
-
-
-@pytest.mark.parametrize(("total", "odds", "marked"), [(187, 6, ["187"]), (187, 1, []), (177, 6, [])])
-def test_a_sum_that_no_arithmetic_gives_needs_less_doubt_for_a_mark(total, odds, marked):
-    judge, words = Model.load(model_folder("full")).judges[Role.support], f"Together they cost {total} euros"
-    judge = replace(judge, scaling=judge.scaling.model_copy(update={"absent_number": odds, "threshold": 0.4}))
-    doc = judge.pipeline.doc(Record(0, words, "", ("The jug costs 48 euros and the mill 129 euros.",)))
-    signals = {"wrong": np.array([-6, -6, -6, -0.7, -6]), "contradicted": np.full(5, 3.0)}
-    signals |= {"aside": np.full(5, -6.0), "again": np.zeros(5)}
-    judgement = judge.judgement(doc, word_table(doc, signals) | {LOOKS: np.zeros((0, 6))})
-    assert np.array(words.split())[judgement.decoding.marked(judgement.probs)].tolist() == marked

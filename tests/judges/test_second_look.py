@@ -69,10 +69,10 @@ def test_a_model_of_version_3_reads_once_and_gains_no_weight_to_adapt(tmp_path):
     manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
     settings = manifest["judges"]["support"]["settings"]
     weights = settings["scaling"]["claim"]["weights"]
-    del settings["second_look"], settings["scaling"]["absent_number"], weights["read_again"], weights["words"]
+    del settings["second_look"], weights["read_again"], weights["words"]
     (folder / "manifest.json").write_text(json.dumps(manifest | {"version": 3}), encoding="utf-8")
     stored = Model.load(folder).judges[Role.support]
-    assert (stored.second_look, stored.scaling.absent_number) == (None, 1)
+    assert stored.second_look is None
     [case] = cases_of(stored, Runtime("cpu"), [Record(0, WRONG, "", (EVIDENCE,))])
     assert case.claim_table.keys() == weights.keys()
     assert Detector.load(folder).detect(WRONG, evidence=EVIDENCE).spans[0].text == "1958"

@@ -47,15 +47,13 @@ class Scaling(Entry):
     """From words to claims to the answer's score. A claim's likeliest word takes the claim's probability,
     and so do those that reach `word_share` of its odds, or of even odds; the others take less.
     The share rises to 1 as the error looks contradicted: that is a word or two, and an invention a clause.
-    With `heeds_rivals`, it also looks so where the evidence has another name or value in the same place.
-    Digits that no text states and no arithmetic gives have their odds multiplied by `absent_number`."""
+    With `heeds_rivals`, it also looks so where the evidence has another name or value in the same place."""
 
     claim: Logistic
     answer: Logistic
     word_share: float = Field(gt=0, le=1)
     threshold: float = Field(ge=0, le=1)
     heeds_rivals: bool = False
-    absent_number: float = Field(1.0, gt=0)
 
 
 class _Settings(Entry):
@@ -70,12 +68,6 @@ class _Settings(Entry):
 def blended(from_trees: np.ndarray | None, columns: Columns, encoder_share: float) -> np.ndarray:
     odds = encoder_share * columns["encoder.wrong"] if encoder_share else 0.0
     return expit(odds if from_trees is None else odds + (1 - encoder_share) * log_odds(from_trees))
-
-
-def _with_values(probs: np.ndarray, columns: Columns, scaling: Scaling) -> np.ndarray:
-    """Raised for absent and conflicting values. The encoder cannot add, so it half believes any total."""
-    extra = (scaling.absent_number - 1) * columns["values.absent"] * columns["shape.number"] * probs
-    return np.maximum((probs + extra) / (1 + extra), _RULE_PROB * columns["values.conflict"])
 
 
 def _bridged(probs: np.ndarray, claim_of: np.ndarray) -> np.ndarray:
@@ -166,7 +158,9 @@ class SupportJudge(Judge):
     def judgement(self, doc: Doc, columns: Columns, raw: np.ndarray | None = None) -> Judgement:
         """`raw` is `word_probabilities`, if the caller has them."""
         scaling, counts = self.scaling, columns["word.counts"]
-        raw = _with_values(self.word_probabilities(columns) if raw is None else raw, columns, scaling)
+        raw = np.maximum(
+            self.word_probabilities(columns) if raw is None else raw, _RULE_PROB * columns["values.conflict"]
+        )
         claims = scaling.claim.probabilities(claim_table(columns, raw, doc.claim_of))
         [score] = scaling.answer.probabilities(answer_table(claims))
         # So that an answer that scores high has a mark.
