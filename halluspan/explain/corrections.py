@@ -98,6 +98,8 @@ class Corrector:
                     change or (inside.keys() - {(a, b)} and offer.item.same == wrong.same)
                 ):
                     rivals.setdefault(change, (fit, offer))
+                if len(rivals) == 2:
+                    break
             if not _is_plain([fit for fit, _ in rivals.values()], bool(gaze), wrong):
                 return None
             if change := next(iter(rivals)):

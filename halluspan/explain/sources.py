@@ -78,8 +78,10 @@ class Sources:
         wanted = self._claim_terms(claim)
         least, chosen = _LEAST_NEW_LETTERS * _size(wanted), list[int]()
         for at in self._doc.selections[claim].units:
+            if chosen and (len(chosen) == _MOST_SOURCES or _size(wanted) <= least):
+                break
             held = wanted & term_set(self._units[at].text)
-            if not chosen or (len(chosen) < _MOST_SOURCES and _size(held) > least):
+            if not chosen or _size(held) > least:
                 chosen.append(at)
                 wanted -= held
         return chosen or list(range(len(self._units) if len(self._units) <= _FEW_UNITS else 0))
