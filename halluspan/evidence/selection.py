@@ -89,7 +89,9 @@ class SentenceChooser:
             np.argsort(-scores, kind="stable"),
         )
         # A gain can only fall, so only the leader's is worked out again.
-        waiting = [(-scores.item(at), at) for at in candidates[:_CANDIDATES].tolist() if scores.item(at)]
+        waiting: list[tuple[float, int]] = [
+            (-scores.item(at), at) for at in candidates[:_CANDIDATES].tolist() if scores.item(at)
+        ]
         chosen: list[int] = []
         while waiting and -waiting[0][0] >= least_gain:
             known, at = heappop(waiting)
