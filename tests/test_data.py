@@ -58,8 +58,9 @@ def test_right_and_wrong_differ_only_at_the_changed_ranges(pairs):
         assert regex.fullmatch(".{1,30}".join(map(regex.escape, kept)), pair["right"]), pair["id"]
 
 
-def test_a_wrong_sum_differs_from_the_right_one_only_in_its_number(sample):
-    records = measured_set(sample, "sums", "dev")
+@pytest.mark.parametrize("split", ["dev", "test"])
+def test_a_wrong_sum_differs_from_the_right_one_only_in_its_number(sample, split):
+    records = measured_set(sample, "sums", split)
     assert len(records) == 440
     for right, wrong in zip(records[::2], records[1::2], strict=True):
         [(start, end)] = wrong.fields["hard_labels"]

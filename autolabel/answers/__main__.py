@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from autolabel.answers.altered import altered, misplaced
+from autolabel.answers.formulas import worked
 from autolabel.answers.listings import listings
 from autolabel.answers.lookalikes import lookalikes
 from autolabel.answers.templates import fallible_slots, filled
@@ -98,7 +99,7 @@ def main(
         rows += [row for item in written(workspace.data, folder) for row in versions(item, shares)]
     summaries = [parse_record(row, 1) for row in rows if "_public" in row["task"] and not row["question"]]
     changed = [*altered(_public_answers(workspace.data), Random(seed)), *misplaced(summaries, Random(seed))]
-    rows += [stamp("generated-answers", 1) | item for item in changed]
+    rows += [stamp("generated-answers", 1) | item for item in (*changed, *worked())]
     write_jsonl(workspace.runs / "answers.jsonl", rows)
     note(f"Wrote {len(rows)} answers to {workspace.runs / 'answers.jsonl'}.")
 

@@ -22,6 +22,7 @@ _GENERATED = {
         (
             *("written", "rewritten", "subtle", "subtle_public", "applied", "applied_public"),
             *("retold", "retold_public", "listings", "lookalikes", "exchanged", "misplaced", "planted"),
+            "worked",
         ),
         ("answers.jsonl", "generated-answers", "autolabel.answers"),
     ),

@@ -1,0 +1,34 @@
+"""Right answers that work out numbers, each with its formula: `[[57=2*24+9]]` is written "57"."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+_WORKED = re.compile(r"\[\[(.*?)=(.*?)\]\]")
+
+
+def with_formulas(template: str) -> dict[str, Any]:
+    """The answer, and the start, end and formula of each number that it works out."""
+    first, *pieces = _WORKED.split(template)
+    answer, formulas = first, []
+    for number, formula, after in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+        formulas.append((len(answer), len(answer + number), formula))
+        answer += number + after
+    return {"answer": answer, "formulas": formulas, "hard_labels": []}
+
+
+def worked() -> Iterator[dict[str, Any]]:
+    for path in sorted(Path(__file__).with_name("worked").glob("*.jsonl")):
+        with path.open(encoding="utf-8") as file:
+            for line, item in enumerate(map(json.loads, file), 1):
+                source = f"worked-{path.stem}-{line}"
+                shared = {
+                    "source": source,
+                    "task": "worked",
+                    "lang": item["lang"],
+                    "evidence": item["evidence"],
+                }
+                for turn, (question, template) in enumerate(item["turns"]):
+                    yield shared | {"id": f"{source}-{turn}", "question": question} | with_formulas(template)
