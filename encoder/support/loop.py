@@ -1,20 +1,17 @@
 """Training the adapter over a list of examples, with a checkpoint every few steps."""
 
-import json
 import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
 
 from encoder.settings import Precision
 from encoder.support.batched import BatchedNetwork
+from encoder.support.checkpoint import Weights, restore, save
 from encoder.support.examples import Example, loss_of
 from encoder.support.int8 import int8_linears
 from halluspan.console import note
@@ -23,10 +20,7 @@ from halluspan.network.session import thread_count
 from halluspan.network.tuned import OUTPUTS, Adapter
 from halluspan.network.tuned_torch import DENSE, PROJECTIONS
 from halluspan.passes.context import HINTS, ContextPass
-from halluspan.storage import atomic_file, check_stamp, stamp
 
-Weights = dict[str, torch.Tensor]
-_KIND, _VERSION = "adapter-checkpoint", 1
 _HIDDEN = 128
 _STEPS_PER_CHECKPOINT = {"cpu": 20, "cuda": 200}
 _FP16_LOSS_SCALE = 256.0
@@ -110,7 +104,7 @@ class Trainer:
         optimizer = torch.optim.AdamW(
             groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True
         )
-        losses = _restore(checkpoint, weights, optimizer)
+        losses = restore(checkpoint, weights, optimizer)
         size, steps = schedule.passes_per_step, math.ceil(len(examples) / schedule.passes_per_step)
         every = _STEPS_PER_CHECKPOINT[self._device]
         _use_one_core()
@@ -134,7 +128,7 @@ class Trainer:
                 optimizer.step()
                 losses.append(float(sum(values)) / len(batch))
                 if len(losses) % every == 0 or len(losses) == steps:
-                    _save(checkpoint, weights, optimizer, {"losses": losses, "steps": steps})
+                    save(checkpoint, weights, optimizer, {"losses": losses, "steps": steps})
                     note(f"step {len(losses)}/{steps}: loss {np.mean(losses[-every:]):.3f}")
         return {name: each.detach().cpu() for name, each in weights.items()}
 
@@ -161,39 +155,3 @@ def _best_precision(device: str) -> str:
         # mDeBERTa is reported to overflow when trained in fp16.
         return "bf16" if torch.cuda.is_bf16_supported() else "fp16"
     return "bf16" if torch.cpu._is_avx512_bf16_supported() else "int8"
-
-
-def _save(path: Path, weights: Weights, optimizer: torch.optim.Optimizer, notes: dict[str, Any]) -> None:
-    tensors = {f"now/{name}": weight.detach() for name, weight in weights.items()}
-    tensors |= {
-        f"{key}/{name}": value
-        for name, each in weights.items()
-        for key, value in optimizer.state[each].items()
-    }
-    with atomic_file(path) as scratch:
-        save_file(tensors, scratch, {"notes": json.dumps(stamp(_KIND, _VERSION) | notes)})
-
-
-def _notes(path: Path) -> dict[str, Any]:
-    with safe_open(path, "pt") as file:
-        notes = json.loads(file.metadata()["notes"])
-    check_stamp(notes, _KIND, _VERSION, path)
-    return notes
-
-
-def finished_weights(path: Path) -> Weights | None:
-    if not path.exists() or len((notes := _notes(path))["losses"]) < notes["steps"]:
-        return None
-    return {name.removeprefix("now/"): each for name, each in load_file(path).items() if "now/" in name}
-
-
-def _restore(path: Path, weights: Weights, optimizer: torch.optim.Optimizer) -> list[float]:
-    if not path.exists():
-        return []
-    for stored_name, value in load_file(path).items():
-        key, name = stored_name.split("/")
-        if key == "now":
-            weights[name].data.copy_(value)
-        else:
-            optimizer.state[weights[name]][key] = value.to(weights[name].device, copy=True)
-    return _notes(path)["losses"]

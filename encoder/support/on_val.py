@@ -8,8 +8,9 @@ import torch
 from safetensors.numpy import save
 
 from encoder.settings import Precision
+from encoder.support.checkpoint import Weights, finished_weights
 from encoder.support.examples import Example
-from encoder.support.loop import Schedule, Trainer, Weights, finished_weights
+from encoder.support.loop import Schedule, Trainer
 from halluspan.console import note, progress
 from halluspan.errors import HalluspanError
 from halluspan.judges.second_opinion import word_opinions

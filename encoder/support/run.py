@@ -9,8 +9,9 @@ from typing import Any
 from safetensors.torch import save
 
 from encoder.settings import Precision
+from encoder.support.checkpoint import Weights, finished_weights
 from encoder.support.examples import examples_of
-from encoder.support.loop import Schedule, Trainer, Weights, finished_weights, first_weights
+from encoder.support.loop import Schedule, Trainer, first_weights
 from encoder.support.recipe import Recipe
 from halluspan.console import note, progress
 from halluspan.errors import HalluspanError
