@@ -7,7 +7,7 @@ RUNS = data/runs/$(if $(wildcard data/downloads/mushroom/val),downloads,sample)
 LABELLER ?= --teacher full
 
 .NOTPARALLEL:
-.PHONY: install demo test data preprocess label pairs answers all models fast-model full-model second-opinion annotators ship benchmark speed
+.PHONY: install demo test data preprocess label pairs answers workings all models fast-model full-model second-opinion annotators ship benchmark speed
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -60,10 +60,13 @@ all: preprocess label pairs answers
 # Whose annotator judge a rebuilt model keeps. After `make annotators`, give ANNOTATORS=RUNS/annotator-.
 ANNOTATORS ?=
 
-fast-model: pairs answers
+workings: pairs answers
+	$(PY) -m encoder.workings
+
+fast-model: workings
 	$(PY) -m tabular.optimize --annotator-from $(ANNOTATORS)fast --no-encoder --trials 1 -o $(RUNS)/fast
 
-full-model: pairs answers
+full-model: workings
 	$(PY) -m encoder.train --judge support
 	$(PY) -m tabular.optimize --annotator-from $(ANNOTATORS)full --trials 1 -o $(RUNS)/full
 

@@ -1,7 +1,6 @@
 """What tuning, context and each kind of data give, from short runs: `python -m encoder.ablation`."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from random import Random
 from typing import Annotated
 
@@ -16,7 +15,7 @@ from halluspan.errors import HalluspanError, require_extra
 from halluspan.judges.support import SupportJudge
 from halluspan.judges.support.features import checked_words, encoder_signals
 from halluspan.model.folder import Model, model_folder
-from halluspan.network.tuned import Adapter
+from halluspan.network.tuned import Adapter, logits_of, read_together
 from halluspan.pipeline import Role, support_pipeline
 from halluspan.records.record import Record
 from halluspan.training.activations import CachingRuntime
@@ -63,9 +62,8 @@ def _auroc(
     for start in progress(range(0, len(records), _BATCH), "Checking dev"):
         docs = list(map(pipeline.doc, records[start : start + _BATCH]))
         passes = [maker.passes(doc, evidence_tokens) for doc in docs]
-        outputs = iter(classifier.read([read for own in passes for read in own]))
-        for doc, own in zip(docs, passes, strict=True):
-            words = encoder_signals(doc, own, [each.logits for each in islice(outputs, len(own))])["wrong"]
+        for doc, own, outputs in zip(docs, passes, read_together(classifier, passes), strict=True):
+            words = encoder_signals(doc, own, logits_of(outputs))["wrong"]
             scores.append(float(expit(words[checked_words(doc)]).max(initial=0)))
     unmarked = [np.zeros(len(record.answer), bool) for record in records]
     return AnswerStats.of(records, scores, unmarked).figures()["AUROC"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from halluspan.features.table import as_matrix
 from halluspan.features.windows import Columns, opens_sentence
 from halluspan.judges.support.features import answer_table, claim_table
 from halluspan.judges.support.judge import Logistic, Scaling, SupportJudge, blended
-from halluspan.judges.support.reading import LOOKS, SecondLook, Tabulator, tabulator
+from halluspan.judges.support.reading import LOOKS, OPERANDS, SecondLook, Tabulator, tabulator, with_workings
 from halluspan.model.decoding import per_character
 from halluspan.pipeline import support_pipeline
 from halluspan.records.record import Record
@@ -25,6 +26,7 @@ from halluspan.training.adapter_folder import AdapterFolder
 from halluspan.training.answer_metrics import AnswerStats
 from halluspan.training.measured_sets import measured_set
 from halluspan.training.mix import digest_of, is_wrong, rows_of, source_of, wrong_characters
+from halluspan.training.workings_folder import workings_for
 from halluspan.training.workspace import Workspace
 from tabular.families import Params, TrainingSet, fit
 from tabular.studies import Studies
@@ -42,6 +44,7 @@ _ROWS = {
     "rewritten": (400, 70),
     "listings": (600, 60),
     "pairs": (3000, 200),
+    "worked": (800, 0),
 }
 # Each set is weighed so that this share is wrong: today's assistants are mostly right.
 _WRONG_SHARE = 0.3
@@ -91,7 +94,7 @@ def _cases(sets: dict[str, list[Record]], tables: Tabulator) -> dict[str, list[_
 
 class _Words:
     def __init__(self, cases: Sequence[_Case], seed: int) -> None:
-        self.names, self._seed = [name for name in cases[0].columns if name != LOOKS], seed
+        self.names, self._seed = [name for name in cases[0].columns if name not in (LOOKS, OPERANDS)], seed
         self._sizes = [len(case.targets) for case in cases]
         self._all = TrainingSet(
             np.vstack([as_matrix(case.columns, self.names) for case in cases]),
@@ -218,7 +221,9 @@ def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Stud
         note("No support judge: it needs right and wrong answers, which python -m autolabel.synthetic makes.")
         return None
     second_look = _SECOND_LOOK if adapter else None
+    workings = workings_for(workspace)
     tables = tabulator(pipeline, adapter, second_look, CachingRuntime(workspace.activations))
+    tables = with_workings(tables, workings, pipeline.lexicon)
     cases = [
         case
         for each in _cases({name: each for name, each in sets.items() if each}, tables).values()
@@ -231,6 +236,7 @@ def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Stud
         pipeline.versions,
         words.names,
         second_look,
+        sha256(workings.path.read_bytes()).hexdigest(),
         tuned and tuned.manifest["fingerprint"],
         studies.seed,
     )
@@ -243,7 +249,7 @@ def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Stud
             scaling = _scaling(cases, probs)
             stacked, columns = (trees, words.names) if share < 1 else (None, [])
             candidates[name] = SupportJudge(
-                pipeline, {}, adapter, stacked, columns, share, scaling, second_look
+                pipeline, {}, adapter, stacked, columns, share, scaling, second_look, workings
             )
     judge, chosen = candidates["trees"], dict[str, Any]()
     if not workspace.is_sample and (dev := _dev_sets(workspace)):

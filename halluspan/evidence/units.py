@@ -118,3 +118,18 @@ def cut_into_units(record: Record) -> list[Unit]:
     return units + [
         Unit(_plain(record.question[start:end]), None, place=(start, end)) for start, end in stated
     ]
+
+
+def cell_places(unit: Unit) -> Iterator[tuple[Cell, Range, Range]]:
+    """Where each cell's key and value stand in the unit's text. Neighbours may share one value."""
+    done = 0
+    for cell in unit.cells:
+        start = max(unit.text.find(cell.key, done), done)
+        done = start + len(cell.key) * unit.text.startswith(cell.key, start)
+        value = max(unit.text.find(cell.text, done), done)
+        yield cell, (start, done), (value, value + len(cell.text))
+        done = value + len(cell.text) if value <= done + 2 else done
+
+
+def cell_at(unit: Unit, offset: int) -> Cell | None:
+    return next((cell for cell, _, (start, end) in cell_places(unit) if start <= offset < end), None)

@@ -1,12 +1,10 @@
 """Where in the evidence the encoder looked when it read some words of the answer."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from halluspan.doc import Cell, Unit
 from halluspan.text.spans import Range
 
 
@@ -36,14 +34,3 @@ class Gaze(NamedTuple):
     def share(self, unit: int, place: Range) -> float:
         units, starts, ends, shares = self.rows.T
         return float(shares[(units == unit) & (starts < place[1]) & (place[0] < ends)].sum())
-
-
-def cell_places(unit: Unit) -> Iterator[tuple[Cell, Range, Range]]:
-    """Where each cell's key and value stand in the unit's text. Neighbours may share one value."""
-    done = 0
-    for cell in unit.cells:
-        start = max(unit.text.find(cell.key, done), done)
-        done = start + len(cell.key) * unit.text.startswith(cell.key, start)
-        value = max(unit.text.find(cell.text, done), done)
-        yield cell, (start, done), (value, value + len(cell.text))
-        done = value + len(cell.text) if value <= done + 2 else done

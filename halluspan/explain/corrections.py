@@ -8,7 +8,8 @@ from typing import NamedTuple
 import regex
 
 from halluspan.doc import Cell, Doc, Unit
-from halluspan.explain.attention import Gaze, cell_places
+from halluspan.evidence.units import cell_places
+from halluspan.explain.attention import Gaze
 from halluspan.explain.items import Item, Offer, are_alike, in_place_of, items_of
 from halluspan.explain.sources import term_set
 from halluspan.text.lexicon import Lexicon

@@ -77,28 +77,34 @@ class _Explainer:
         looks, probs = self._judgement.looks, np.array([word.prob for word in self._words[first:stop]])
         return None if looks is None else Gaze.of(looks, int(first), probs, _COPY_OF_A_WRONG_WORD)
 
+    def _operands(self, first: int, stop: int) -> list[list[int]]:
+        rows = self._judgement.operands
+        return [] if rows is None else sorted(own for word, *own in rows.tolist() if first <= word < stop)
+
     def span(self, first: int, stop: int) -> Span:
         doc, words = self._doc, self._words[first:stop]
         start, end, probs = words[0].start, words[-1].end, [word.prob for word in words]
         claims, text = range(doc.claim_of[first], doc.claim_of[stop - 1] + 1), doc.record.answer[start:end]
         if not doc.evidence:
             return Span(start, end, text, max(probs), None)
-        gaze = self._gaze_on_wrong((start, end))
-        sources = [
+        gaze, operands = self._gaze_on_wrong((start, end)), self._operands(first, stop)
+        shown = [self._sources.holding(unit, (a, b)) for unit, a, b in operands if unit >= 0]
+        sources = shown or [
             source for at in claims[: 1 if gaze else None] for source in self._sources.of_claim(at, gaze)
         ]
         read = "\n".join(dict.fromkeys(filter(None, (doc.selections[at].text for at in claims))))
         span = Span(start, end, text, max(probs), read or " ".join(each.text for each in sources) or None)
+        # The evidence has no words for the right result of a sum.
         found = (
             self._corrector.correction(claims[0], (start, end), self._gaze_on_wrong)
-            if len(claims) == 1
+            if len(claims) == 1 and not operands
             else None
         )
         if (leaning := self._judgement.contradicted) is None:
             contradicted = found is not None
         else:
             against = float(np.average(leaning[first:stop], weights=np.add(probs, 1e-6)))
-            contradicted = against > (_LEAST_LEANING_IF_CORRECTED if found else _LEAST_LEANING)
+            contradicted = against > (_LEAST_LEANING_IF_CORRECTED if found or shown else _LEAST_LEANING)
         if found and contradicted:
             sources.insert(0, self._sources.source(found.unit, found.cell))
         for at in claims:

@@ -6,11 +6,12 @@ from itertools import islice
 from operator import getitem
 
 from halluspan.doc import Cell, Doc, Unit
-from halluspan.evidence.units import data_of
-from halluspan.explain.attention import Gaze, cell_places
+from halluspan.evidence.units import cell_at, cell_places, data_of
+from halluspan.explain.attention import Gaze
 from halluspan.records.passages import addressed
 from halluspan.result import Source
 from halluspan.text.matching import search_terms
+from halluspan.text.spans import Range
 
 _MOST_SOURCES, _CANDIDATES = 3, 5
 _LEAST_NEW_LETTERS = 0.15
@@ -116,6 +117,10 @@ class Sources:
         ]
         best = sorted(range(len(sizes)), key=lambda cell: -sizes[cell])[:_MOST_CELLS]
         return [unit.cells[cell] for cell in best if sizes[cell] >= _LEAST_SHARE_OF_BEST * sizes[best[0]]]
+
+    def holding(self, at: int, place: Range) -> Source:
+        """The source of a `place` in the text of the unit `at`."""
+        return self.source(self._units[at], cell_at(self._units[at], place[0]))
 
     def source(self, unit: Unit, cell: Cell | None = None) -> Source:
         """A table's row stays whole, since a cell says little alone. A JSON value's path says what it is."""

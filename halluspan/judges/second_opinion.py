@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -19,9 +18,8 @@ from halluspan.judges.support.features import encoder_signals
 from halluspan.model.decoding import Decoding, within_neighbours
 from halluspan.model.entries import AdapterEntry
 from halluspan.model.judge import Entry, Judgement, Judging
-from halluspan.network.backbone import check_finite
 from halluspan.network.runtime import Runtime
-from halluspan.network.tuned import Adapter
+from halluspan.network.tuned import Adapter, logits_of, read_together
 from halluspan.passes.context import ContextPass
 from halluspan.pipeline import Pipeline
 from halluspan.text.lexicon import Lexicon
@@ -110,10 +108,8 @@ class TwoOpinionsJudge(AnnotatorJudge):
             judgements = first(docs)
             reread = {at: second.pipeline.doc(doc.record) for at, doc in enumerate(docs) if doc.evidence}
             passes = {at: own for at, doc in reread.items() if (own := maker.passes(doc))}
-            outputs = iter(classifier.read([read for own in passes.values() for read in own]))
-            for at, own in passes.items():
-                logits = [check_finite(each.logits) for each in islice(outputs, len(own))]
-                opinions = word_opinions(reread[at], own, logits)
+            for at, outputs in zip(passes, read_together(classifier, list(passes.values())), strict=True):
+                opinions = word_opinions(reread[at], passes[at], logits_of(outputs))
                 probs = combined(docs[at], judgements[at].probs, opinions, second.share)
                 score = self.marker.calibration.score(probs.max())
                 judgements[at] = replace(judgements[at], probs=probs, score=score, decoding=second.decoding)

@@ -26,7 +26,8 @@ class Judgement:
     """Per word: `probs`, and if the judge can tell, how likely it is `contradicted` or an `aside`.
 
     A row of `looks` is a word, a unit and a range of its text, how much the word attends to that range,
-    and whether that is a mere copy of the word.
+    and whether that is a mere copy of the word. A row of `operands` is a number that is worked out, as a
+    word, and the unit and range of one that it should come from. The unit is -1 if there is none to show.
     """
 
     probs: np.ndarray
@@ -36,6 +37,7 @@ class Judgement:
     aside: np.ndarray | None = None
     warnings: tuple[str, ...] = ()
     looks: np.ndarray | None = None
+    operands: np.ndarray | None = None
 
 
 Judging = Callable[[Sequence[Doc]], list[Judgement]]

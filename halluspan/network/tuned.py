@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -11,7 +12,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load
 
 from halluspan.errors import HalluspanError
-from halluspan.network.backbone import BackboneFiles
+from halluspan.network.backbone import BackboneFiles, check_finite
 from halluspan.passes.context import ContextPass
 
 ADAPTER_FILE = "adapter.safetensors"
@@ -83,3 +84,13 @@ class Outputs(NamedTuple):
 
 class Classifier(Protocol):
     def read(self, passes: Sequence[ContextPass]) -> list[Outputs]: ...
+
+
+def read_together(classifier: Classifier, passes: Sequence[Sequence[ContextPass]]) -> list[list[Outputs]]:
+    """The passes of several answers in one call, which keeps every core busy."""
+    outputs = iter(classifier.read([read for own in passes for read in own]))
+    return [list(islice(outputs, len(own))) for own in passes]
+
+
+def logits_of(outputs: Sequence[Outputs]) -> list[np.ndarray]:
+    return [check_finite(each.logits) for each in outputs]

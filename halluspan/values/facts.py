@@ -17,7 +17,7 @@ from halluspan.values.timetable import Timetable
 STATUSES = ("stated", "elsewhere", "rounded", "derived", "maybe_derived", "asked", "absent", "conflict")
 _CONVERSION = 0.025
 _ROUNDING = 0.06
-_TEMPERATURES = ("celsius", "fahrenheit")
+TEMPERATURES = ("celsius", "fahrenheit")
 BELOW_ZERO = regex.compile(
     r"(?i)minus|below|negati|unter|moins|menos|bajo|meno|sotto|мин|мороз|零下|氷点下|マイナス"
 )
@@ -51,7 +51,7 @@ def _base_amounts(claim: Value, fact: Value) -> tuple[float, float] | None:
     dimensions = {claim.dimension, fact.dimension}
     if None in dimensions or (is_year(claim) and is_year(fact)):
         return claim.amount, fact.amount
-    if dimensions == set(_TEMPERATURES):
+    if dimensions == set(TEMPERATURES):
         degrees = fact.amount * (fact.sign or 1)
         return claim.amount, abs(degrees * 1.8 + 32 if fact.dimension == "celsius" else (degrees - 32) / 1.8)
     if len(dimensions) == 1:
@@ -72,7 +72,7 @@ def _compared(claim: Value, step: float, fact: Value, says_minus: bool) -> str |
     )
     if amounts and math.isclose(*amounts, rel_tol=_CONVERSION if converted else 1e-12):
         lost_minus = (
-            fact.sign < 0 <= claim.sign and claim.dimension in _TEMPERATURES and not (says_minus or converted)
+            fact.sign < 0 <= claim.sign and claim.dimension in TEMPERATURES and not (says_minus or converted)
         )
         return "conflict" if lost_minus or claim.sign * fact.sign < 0 else "stated"
     if (

@@ -47,7 +47,7 @@ class Figure(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _unit_of(key: str, lexicon: Lexicon) -> Meaning | None:
+def unit_of_key(key: str, lexicon: Lexicon) -> Meaning | None:
     """The last word of "disk gib" or "Weight (kg)". A rate's is not its unit."""
     *before, last = ["", *(token[0] for token in lexicon.tokens.finditer(key.rstrip(" )]）")))]
     meaning = lexicon.meaning(last) or (_KEY_UNITS.get(last) if len(before) > 1 else None)
@@ -66,9 +66,9 @@ class KeyedFacts(Facts):
             for key, part in parts or [("", statement)]:
                 numbers = [value for value in part.numbers if not in_name(part, value)]
                 if key and len(numbers) == 1:
-                    meaning = None if numbers[0].dimension else _unit_of(key, self.lexicon)
-                    unit_of_key = {"dimension": meaning.kind, "size": meaning.size} if meaning else {}
-                    figures.append(Figure(replace(numbers[0], **unit_of_key), row, key))  # type: ignore[arg-type]
+                    meaning = None if numbers[0].dimension else unit_of_key(key, self.lexicon)
+                    named = {"dimension": meaning.kind, "size": meaning.size} if meaning else {}
+                    figures.append(Figure(replace(numbers[0], **named), row, key))  # type: ignore[arg-type]
                 else:
                     figures += (Figure(value, row, None) for value in numbers)
         return figures

@@ -1,9 +1,9 @@
 """Words, then claims, then the answer: each step's probability comes from the one before."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -17,7 +17,7 @@ from halluspan.features.windows import Columns, opens_sentence, per_sentence
 from halluspan.judges.support.citations import wrong_citations
 from halluspan.judges.support.exchanges import exchanged_names
 from halluspan.judges.support.features import answer_table, claim_table, log_odds
-from halluspan.judges.support.reading import LOOKS, SecondLook, Tabulator, tabulator
+from halluspan.judges.support.reading import LOOKS, OPERANDS, SecondLook, Tabulator, tabulator, with_workings
 from halluspan.model.decoding import Decoding, within_neighbours
 from halluspan.model.entries import AdapterEntry, BoosterEntry
 from halluspan.model.judge import Entry, Judge, Judgement, Judging
@@ -26,6 +26,7 @@ from halluspan.network.runtime import Runtime
 from halluspan.network.tuned import ADAPTER_FILE, Adapter
 from halluspan.pipeline import Pipeline
 from halluspan.text.spans import mask_of
+from halluspan.workings.checker import NAME, WEIGHTS_FILE, Workings
 
 # What a rule gives: a citation of the wrong passage, exchanged names, or a value that arithmetic refutes.
 _RULE_PROB = 0.85
@@ -63,6 +64,7 @@ class _Settings(Entry):
     encoder_share: float = Field(ge=0, le=1)
     scaling: Scaling
     second_look: SecondLook | None = None
+    workings: Literal["workings.v1"] | None = None
 
 
 def blended(from_trees: np.ndarray | None, columns: Columns, encoder_share: float) -> np.ndarray:
@@ -120,17 +122,21 @@ class SupportJudge(Judge):
     encoder_share: float
     scaling: Scaling
     second_look: SecondLook | None = None
+    workings: Workings | None = None
 
     @classmethod
     def load(cls, pipeline: Pipeline, training: dict[str, Any], settings: Any, folder: Path) -> Self:
         adapter = settings.adapter and Adapter(folder / ADAPTER_FILE, **dict(settings.adapter))
         trees = settings.trees and load_trees(folder, settings.trees.model_dump())
-        given: dict[str, Any] = dict(settings) | {"adapter": adapter, "trees": trees}
+        workings = settings.workings and Workings.load(folder / WEIGHTS_FILE)
+        given: dict[str, Any] = dict(settings) | {"adapter": adapter, "trees": trees, "workings": workings}
         return cls(pipeline, training, **given)
 
     def save(self, folder: Path) -> dict[str, Any]:
         if self.adapter:
             shutil.copyfile(self.adapter.path, folder / ADAPTER_FILE)
+        if self.workings:
+            shutil.copyfile(self.workings.path, folder / WEIGHTS_FILE)
         return {
             "adapter": self.adapter and self.adapter.entry(),
             "trees": self.trees and self.trees.save(folder, "support-trees"),
@@ -138,6 +144,7 @@ class SupportJudge(Judge):
             "encoder_share": self.encoder_share,
             "scaling": self.scaling.model_dump(),
             "second_look": self.second_look and self.second_look.model_dump(),
+            "workings": self.workings and NAME,
         }
 
     @property
@@ -145,7 +152,8 @@ class SupportJudge(Judge):
         return self.adapter is not None
 
     def tabulator(self, runtime: Runtime) -> Tabulator:
-        return tabulator(self.pipeline, self.adapter, self.second_look, runtime)
+        tables = tabulator(self.pipeline, self.adapter, self.second_look, runtime)
+        return with_workings(tables, self.workings, self.pipeline.lexicon)
 
     def start(self, runtime: Runtime, contest: bool) -> Judging:
         tables = self.tabulator(runtime)
@@ -175,10 +183,10 @@ class SupportJudge(Judge):
         )
         if (ruled := miscited | exchanged).any():
             probs, score = np.maximum(probs, _RULE_PROB * ruled), max(score, _RULE_PROB)
-        decoding = Decoding(scaling.threshold)
+        judged = Judgement(probs, float(score), Decoding(scaling.threshold), operands=columns.get(OPERANDS))
         if self.adapter is None:
             contradicted = np.where(_has_rival(columns) | exchanged, 1.0, _UNSURE_OF_TYPE) * ~miscited
-            return Judgement(probs, float(score), decoding, contradicted, warnings=unrelated_warning(doc))
+            return replace(judged, contradicted=contradicted, warnings=unrelated_warning(doc))
         refuted = (columns["values.conflict"] > 0) | exchanged
         rivalled = (
             _UNSURE_OF_TYPE
@@ -186,6 +194,4 @@ class SupportJudge(Judge):
             * per_sentence(np.maximum, _has_rival(columns) & (probs > scaling.threshold), doc.claim_of)
         )
         contradicted = np.max([expit(columns["encoder.contradicted"]), refuted, rivalled], 0) * ~miscited
-        return Judgement(
-            probs, float(score), decoding, contradicted, columns["claim.aside"], looks=columns[LOOKS]
-        )
+        return replace(judged, contradicted=contradicted, aside=columns["claim.aside"], looks=columns[LOOKS])

@@ -1,7 +1,6 @@
 """The encoder reads the whole answer, and then the doubtful claims again, each alone."""
 
 from collections.abc import Callable, Sequence
-from itertools import islice
 
 import numpy as np
 from pydantic import Field
@@ -11,14 +10,15 @@ from halluspan.doc import Doc
 from halluspan.features.windows import Columns
 from halluspan.judges.support.features import checked_words, encoder_signals, looks_of, word_table
 from halluspan.model.judge import Entry
-from halluspan.network.backbone import check_finite
 from halluspan.network.runtime import Runtime
-from halluspan.network.tuned import Adapter, Classifier, Outputs
+from halluspan.network.tuned import Adapter, logits_of, read_together
 from halluspan.passes.context import ContextPass
 from halluspan.pipeline import Pipeline
+from halluspan.text.lexicon import Lexicon
+from halluspan.workings.checker import Workings
 
-# Travels with the word table, but is no column of it.
-LOOKS = "looks"
+# These travel with the word table, but are no columns of it.
+LOOKS, OPERANDS = "looks", "operands"
 
 Tabulator = Callable[[Sequence[Doc]], list[Columns]]
 
@@ -50,13 +50,17 @@ class SecondLook(Entry):
         return merged | {"again": 1.0 - np.isnan(second["wrong"])}
 
 
-def _read_together(classifier: Classifier, passes: Sequence[list[ContextPass]]) -> list[list[Outputs]]:
-    outputs = iter(classifier.read([read for own in passes for read in own]))
-    return [list(islice(outputs, len(own))) for own in passes]
+def with_workings(tables: Tabulator, workings: Workings | None, lexicon: Lexicon) -> Tabulator:
+    """The statuses are revised first, so that the encoder's hints hold them."""
+    if workings is None:
+        return tables
 
+    def revised_tables(docs: Sequence[Doc]) -> list[Columns]:
+        revisions = [workings.revised(doc, lexicon) for doc in docs]
+        made = tables([each.doc for each in revisions])
+        return [table | {OPERANDS: each.operands} for table, each in zip(made, revisions, strict=True)]
 
-def _logits(outputs: Sequence[Outputs]) -> list[np.ndarray]:
-    return [check_finite(each.logits) for each in outputs]
+    return revised_tables
 
 
 def tabulator(
@@ -75,7 +79,7 @@ def tabulator(
             maker.passes(doc, look.evidence_tokens, claims) if claims else []
             for doc, claims in zip(docs, doubtful, strict=True)
         ]
-        logits = map(_logits, _read_together(classifier, again))
+        logits = map(logits_of, read_together(classifier, again))
         return [
             look.merged(first, encoder_signals(doc, own, each, unread=np.nan))
             for doc, first, own, each in zip(docs, signals, again, logits, strict=True)
@@ -83,8 +87,8 @@ def tabulator(
 
     def tables(docs: Sequence[Doc]) -> list[Columns]:
         passes = [maker.passes(doc) for doc in docs]
-        outputs = _read_together(classifier, passes)
-        signals = list(map(encoder_signals, docs, passes, map(_logits, outputs)))
+        outputs = read_together(classifier, passes)
+        signals = list(map(encoder_signals, docs, passes, map(logits_of, outputs)))
         if second_look:
             signals = looked_again(second_look, docs, passes, signals)
         return [

@@ -1,0 +1,1 @@
+"""Which arithmetic an answer's number should come from, and whether it does."""
