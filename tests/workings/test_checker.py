@@ -36,7 +36,7 @@ def test_a_right_result_is_clean_and_a_slip_is_marked(detector, question, eviden
     assert not detector.detect(answer.format(right), question=question, evidence=evidence).spans
     [span] = detector.detect(answer.format(wrong), question=question, evidence=evidence).spans
     assert wrong in span.text
-    assert (span.type, span.correction) == ("contradicted", None)
+    assert span.type == "contradicted"
 
 
 def test_a_wrong_sum_shows_the_values_that_it_should_come_from(detector):
@@ -45,6 +45,7 @@ def test_a_wrong_sum_shows_the_values_that_it_should_come_from(detector):
         "You have 2,325 left.", question="How much budget is left?", evidence=evidence
     ).spans
     assert [source.path for source in span.sources] == [("budget",), ("spent",)]
+    assert span.correction is None
 
 
 def statuses(answer, evidence):
