@@ -90,10 +90,22 @@ def _restates_minutes(number: Number, page: Page) -> bool:
     )
 
 
+def _moves_the_point(number: Number, page: Page) -> bool:
+    """As 42,000 m does to the evidence's 420 m. A formula's end would allow that."""
+    unit = number.dimension, number.size
+    like = [
+        each.amount
+        for each in page.numbers
+        if each.zone == Zone.evidence and (each.dimension, each.size) == unit
+    ]
+    powers = np.log10([each / number.amount for each in like if each and each != number.amount])
+    return bool(number.dimension and np.isclose(powers, powers.round(), rtol=0, atol=1e-9).any())
+
+
 def _status(number: Number, page: Page, weighing: Weighing, rival: list[Number], before: str) -> str:
     """`before` is the value reader's. Where that found a cheap way to the number, the two only disagree."""
-    # A formula gives a size, and says nothing of a minus sign.
-    if number.is_negative and weighing.is_sound:
+    # A formula gives a size, and says nothing of a minus sign or a decimal point.
+    if weighing.is_sound and (number.is_negative or _moves_the_point(number, page)):
         return before
     if weighing.is_sound or _restates_minutes(number, page):
         return "derived"
