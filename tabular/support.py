@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -236,7 +235,7 @@ def fit_support(workspace: Workspace, tuned: AdapterFolder | None, studies: Stud
         pipeline.versions,
         words.names,
         second_look,
-        sha256(workings.path.read_bytes()).hexdigest(),
+        workings.digest,
         tuned and tuned.manifest["fingerprint"],
         studies.seed,
     )

@@ -1,4 +1,4 @@
-"""DeBERTa's attention over one pass, forward and back, a few heads at a time so that scores stay in cache."""
+"""DeBERTa's attention over passes of one width, forward and back, a few heads at a time so that scores stay in cache."""
 
 from typing import Any
 
@@ -14,16 +14,16 @@ def _skewed(scores: torch.Tensor) -> torch.Tensor:
 
 
 class Attention(torch.autograd.Function):
-    """All are by head. `as_query` and `as_key` hold each distance; `padding` is added to a key's scores."""
+    """All are by pass and head. `as_query` and `as_key` hold each distance; `padding` adds to a key's scores."""
 
     @staticmethod
     def forward(context: Any, *inputs: torch.Tensor) -> torch.Tensor:
         query, key, value, as_query, as_key, padding = inputs
-        size = len(query) if query.is_cuda else max(_CACHED_SCORES // len(padding) ** 2, 1)
+        size = len(query) if query.is_cuda else max(_CACHED_SCORES // query.shape[1] ** 2, 1)
         mixed, context.shares = torch.empty_like(query), []
         for heads in (slice(first, first + size) for first in range(0, len(query), size)):
-            by_key = _skewed(key[heads] @ as_query[heads].mT) + padding[:, None]
-            scores = _skewed(query[heads] @ as_key[heads].mT) + by_key.mT.contiguous()
+            by_key = _skewed(key[heads] @ as_query[heads].mT) + padding[heads, :, None]
+            scores = by_key.mT.contiguous().add_(_skewed(query[heads] @ as_key[heads].mT))
             shares = scores.baddbmm_(query[heads], key[heads].mT).softmax(-1)
             torch.bmm(shares, value[heads], out=mixed[heads])
             context.shares.append((heads, shares))

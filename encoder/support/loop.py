@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import torch
@@ -23,6 +24,9 @@ from halluspan.passes.context import HINTS, ContextPass
 
 _HIDDEN = 128
 _STEPS_PER_CHECKPOINT = {"cpu": 20, "cuda": 200}
+# A GPU is kept busy only if attention takes several passes at once.
+_PASSES_TOGETHER = {"cpu": 1, "cuda": 8}
+_GROUPS_SORTED_TOGETHER = 128
 _FP16_LOSS_SCALE = 256.0
 # The length at which a pass's attention costs about as much as the rest of it.
 _ATTENTION_PARITY = 900
@@ -78,9 +82,8 @@ class Trainer:
 
     def logits(self, passes: Sequence[ContextPass], weights: Weights) -> torch.Tensor:
         """For the tokens from `first` of each pass in turn."""
-        return self._network.all_logits(
-            passes, {name: each.to(self._device) for name, each in weights.items()}
-        )
+        own = {name: each.to(self._device) for name, each in weights.items()}
+        return self._network.all_logits(passes, own, _PASSES_TOGETHER[self._device])
 
     def _gradients(
         self, examples: Sequence[Example], weights: Weights
@@ -107,6 +110,8 @@ class Trainer:
         losses = restore(checkpoint, weights, optimizer)
         size, steps = schedule.passes_per_step, math.ceil(len(examples) / schedule.passes_per_step)
         every = _STEPS_PER_CHECKPOINT[self._device]
+        if (together := _PASSES_TOGETHER[self._device]) > 1:
+            examples = in_groups_of_like_length(examples, together)
         _use_one_core()
         with ThreadPoolExecutor(self._threads, initializer=_use_one_core) as pool:
             for step in range(len(losses), steps):
@@ -133,8 +138,21 @@ class Trainer:
         return {name: each.detach().cpu() for name, each in weights.items()}
 
 
+def in_groups_of_like_length(examples: Sequence[Example], size: int) -> list[Example]:
+    """So that little is padding. No example moves far, and groups of all lengths stay mixed."""
+    ordered, span, random = [], size * _GROUPS_SORTED_TOGETHER, Random(0)
+    for start in range(0, len(examples), span):
+        near = sorted(examples[start : start + span], key=lambda each: -len(each.read.ids))
+        groups = [near[at : at + size] for at in range(0, len(near), size)]
+        random.shuffle(groups)
+        ordered += [each for group in sorted(groups, key=len, reverse=True) for each in group]
+    return ordered
+
+
 def _shares(batch: Sequence[Example], cores: int) -> list[list[Example]]:
     """Of like cost, so that the cores finish together."""
+    if cores == 1:
+        return [list(batch)]
 
     def cost(examples: Sequence[Example]) -> int:
         return sum(len(each.read.ids) * (len(each.read.ids) + _ATTENTION_PARITY) for each in examples)

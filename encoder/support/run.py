@@ -10,7 +10,7 @@ from safetensors.torch import save
 
 from encoder.settings import Precision
 from encoder.support.checkpoint import Weights, finished_weights
-from encoder.support.examples import examples_of
+from encoder.support.examples import Example, examples_of
 from encoder.support.loop import Schedule, Trainer, first_weights
 from encoder.support.recipe import Recipe
 from halluspan.console import note, progress
@@ -19,9 +19,11 @@ from halluspan.network.backbone import BackboneFiles
 from halluspan.network.deberta import is_supported
 from halluspan.network.tuned import ADAPTER_FILE, Adapter
 from halluspan.pipeline import support_pipeline
+from halluspan.records.record import Record
 from halluspan.storage import MANIFEST, atomic_folder, check_replaceable, write_manifest
 from halluspan.training.adapter_folder import KIND, VERSION, AdapterFolder
 from halluspan.training.mix import PUBLIC, digest_of, rows_of
+from halluspan.training.workings_folder import workings_for
 from halluspan.training.workspace import Workspace
 
 
@@ -44,13 +46,14 @@ def tune(
 ) -> None:
     """Each stage has a checkpoint of its own, so a change to a later stage does not repeat an earlier one."""
     check_replaceable(output, KIND)
-    adapter, pipeline = _adapter(files, recipe, output), support_pipeline()
+    adapter, pipeline, workings = _adapter(files, recipe, output), support_pipeline(), workings_for(workspace)
     described = adapter.entry()
     trained = {name: value for name, value in described.items() if name != "source_heads"}
     fixed = (
         trained,
         recipe.model_dump(exclude={"stages", "source_heads", "most_epochs"}),
         pipeline.versions,
+        workings.digest,
         precision,
     )
     taken: Counter[str] = Counter()
@@ -71,15 +74,20 @@ def tune(
         note(f"{output} is up to date.")
         return
     trainer, maker = Trainer(adapter, precision), files.pass_maker(pipeline.pass_maker)
-    weights = first_weights(adapter, recipe.rank, recipe.seed)
+    weights, seen = first_weights(adapter, recipe.rank, recipe.seed), dict[int, list[Example]]()
+
+    def made(name: str, record: Record) -> list[Example]:
+        """With the hints that a check gives, and only once however often the row is read."""
+        if id(record) not in seen:
+            doc = workings.revised(pipeline.doc(record), pipeline.lexicon).doc
+            seen[id(record)] = examples_of(doc, maker.passes(doc, recipe.evidence_tokens.get(name)))
+        return seen[id(record)]
+
     for number, (stage, rows, checkpoint) in enumerate(plans, 1):
         if finished := finished_weights(checkpoint):
             weights = finished
             continue
-        examples = []
-        for name, record in progress(rows, "Making passes"):
-            doc = pipeline.doc(record)
-            examples += examples_of(doc, maker.passes(doc, recipe.evidence_tokens.get(name)))
+        examples = [each for name, record in progress(rows, "Making passes") for each in made(name, record)]
         Random(recipe.seed).shuffle(examples)
         tokens = sum(len(example.read.ids) for example in examples)
         note(f"Stage {number}: {len(examples)} passes, {tokens:,} tokens, in {trainer.precision}.")

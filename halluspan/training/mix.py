@@ -22,7 +22,7 @@ _GENERATED = {
         (
             *("written", "rewritten", "subtle", "subtle_public", "applied", "applied_public"),
             *("retold", "retold_public", "listings", "lookalikes", "exchanged", "misplaced", "planted"),
-            "worked",
+            *("worked", "misworked", "linked"),
         ),
         ("answers.jsonl", "generated-answers", "autolabel.answers"),
     ),
@@ -41,12 +41,17 @@ def _shuffled(name: str) -> int:
     return int(sha256(f"held out {name}".encode()).hexdigest(), 16)
 
 
+@cache
+def _records_in(workspace: Workspace, file: str) -> list[Record]:
+    return list(read_good_records(workspace.runs / file))
+
+
 def _generated(workspace: Workspace, name: str) -> list[Record]:
     file, kind, command = _GENERATED[name]
     if not (workspace.runs / file).exists():
         note(f"Leaving out {name}: python -m {command} makes it.")
         return []
-    records = list(read_good_records(workspace.runs / file))
+    records = _records_in(workspace, file)
     for record in records[:1]:
         check_stamp(dict(record.fields), kind, 1, record.where)
     return [record for record in records if record.fields.get("task", name) == name]

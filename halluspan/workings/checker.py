@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -146,6 +147,10 @@ class Workings:
         except (OSError, SafetensorError, LookupError, ValueError) as error:
             raise HalluspanError(f"{path}: cannot read the weights: {error}") from error
         return cls(path, network)
+
+    @property
+    def digest(self) -> str:
+        return sha256(self.path.read_bytes()).hexdigest()
 
     def revised(self, doc: Doc, lexicon: Lexicon) -> Revision:
         """With new statuses for its first _MOST_NUMBERS unsettled numbers. Later ones keep theirs."""

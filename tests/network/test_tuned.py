@@ -137,11 +137,15 @@ def test_a_cache_that_cannot_be_written_only_costs_time(files, adapter, capsys):
     assert "HALLUSPAN_CACHE" in capsys.readouterr().err
 
 
-def test_many_passes_at_once_give_the_logits_and_gradients_of_one_at_a_time(files, adapter):
+@pytest.mark.parametrize("together", [1, 4])
+def test_many_passes_at_once_give_the_logits_and_gradients_of_one_at_a_time(files, adapter, together):
     network = BatchedNetwork(adapter, "cpu")
     passes = [read for times in (9, 1, 30, 2, 14, 1) for read in passes_of(files, "It is in Paris. " * times)]
     own = {name: torch.from_numpy(each).requires_grad_() for name, each in adapter.weights().items()}
-    results = network.all_logits(passes, own), torch.cat([network.logits(read, own) for read in passes])
+    results = (
+        network.all_logits(passes, own, together),
+        torch.cat([network.logits(read, own) for read in passes]),
+    )
     torch.testing.assert_close(*results, atol=1e-3, rtol=1e-3)
     gradients = (torch.autograd.grad(each.square().mean(), list(own.values())) for each in results)
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-2)
