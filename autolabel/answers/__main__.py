@@ -13,8 +13,10 @@ import typer
 
 from autolabel.answers.altered import altered, misplaced
 from autolabel.answers.formulas import worked
+from autolabel.answers.linked import linked
 from autolabel.answers.listings import listings
 from autolabel.answers.lookalikes import lookalikes
+from autolabel.answers.misworked import misworked
 from autolabel.answers.templates import fallible_slots, filled
 from halluspan.console import note, run
 from halluspan.records.record import Record, parse_record
@@ -99,7 +101,10 @@ def main(
         rows += [row for item in written(workspace.data, folder) for row in versions(item, shares)]
     summaries = [parse_record(row, 1) for row in rows if "_public" in row["task"] and not row["question"]]
     changed = [*altered(_public_answers(workspace.data), Random(seed)), *misplaced(summaries, Random(seed))]
-    rows += [stamp("generated-answers", 1) | item for item in (*changed, *worked())]
+    rows += [
+        stamp("generated-answers", 1) | item
+        for item in (*changed, *worked(), *misworked(worked()), *linked())
+    ]
     write_jsonl(workspace.runs / "answers.jsonl", rows)
     note(f"Wrote {len(rows)} answers to {workspace.runs / 'answers.jsonl'}.")
 

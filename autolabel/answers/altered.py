@@ -45,7 +45,7 @@ def _are_apart(one: str, other: str) -> bool:
     return not {word[:4] for word in one.split()} & {word[:4] for word in other.split()}
 
 
-def _replaced(answer: str, changes: Sequence[tuple[Range, str]]) -> Item:
+def replaced(answer: str, changes: Sequence[tuple[Range, str]]) -> Item:
     text, spans, done = "", [], 0
     for (start, end), new in sorted(changes):
         text += answer[done:start] + new
@@ -65,9 +65,9 @@ def _exchanged(record: Record, random: Random) -> Item | None:
     within = [each for its, each in own if its == kind and _are_apart(one[0], each[0])]
     if within and random.random() < 0.5:
         other = random.choice(within)
-        return _replaced(record.answer, [(one.span(), other[0]), (other.span(), one[0])])
+        return replaced(record.answer, [(one.span(), other[0]), (other.span(), one[0])])
     rivals = [each[0] for each in stated[kind] if _are_apart(one[0], each[0])]
-    return _replaced(record.answer, [(one.span(), random.choice(rivals))]) if rivals else None
+    return replaced(record.answer, [(one.span(), random.choice(rivals))]) if rivals else None
 
 
 def _people(text: str) -> list[str]:
@@ -95,7 +95,7 @@ def _renamed(record: Record, outsiders: Sequence[str], random: Random) -> Item |
     new = random.choice(others)
     mentions = regex.finditer(rf"\b(?:{old}|(?<!\p{{Lu}}\w+ ){old.split()[-1]})\b", record.answer)
     changes = [(match.span(), new if match[0] == old else new.split()[-1]) for match in mentions]
-    return _replaced(record.answer, changes) if changes else None
+    return replaced(record.answer, changes) if changes else None
 
 
 def _inventions(record: Record) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from random import Random
 from typing import Any
 
-_SLOT = re.compile(r"\{\{(.*?)\}\}(?!\})", re.DOTALL)
+SLOT = re.compile(r"\{\{(.*?)\}\}(?!\})", re.DOTALL)
 _CHOICE = re.compile(r"\|(?=[rcu]:)")
 _ASIDE_MARK = re.compile(r"(\(\(|\)\)(?!\)))")
 _TYPES = {"c": "contradicted", "u": "unsupported"}
@@ -24,14 +24,14 @@ def _choices(slot: str) -> tuple[list[str], list[str]]:
 
 
 def fallible_slots(template: str) -> list[int]:
-    return [at for at, slot in enumerate(_SLOT.findall(template)) if _choices(slot)[1]]
+    return [at for at, slot in enumerate(SLOT.findall(template)) if _choices(slot)[1]]
 
 
 def filled(template: str, wrong: Collection[int], random: Random) -> dict[str, Any]:
     """The answer with a wrong choice in each of the `wrong` slots, and its labels."""
     answer, aside_from = "", None
     spans: dict[str, list[tuple[int, int]]] = {"contradicted": [], "unsupported": [], "asides": []}
-    for at, piece in enumerate(_SLOT.split(template)):
+    for at, piece in enumerate(SLOT.split(template)):
         choice = random.choice(_choices(piece)[at // 2 in wrong]) if at % 2 else f"r:{piece}"
         start = len(answer)
         for part in _ASIDE_MARK.split(choice[2:]):

@@ -1,4 +1,4 @@
-"""DeBERTa's attention over passes of one width, forward and back, a few heads at a time so that scores stay in cache."""
+"""DeBERTa's attention, forward and back. A CPU takes a few heads at a time, so that scores stay in cache."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ def _skewed(scores: torch.Tensor) -> torch.Tensor:
 
 
 class Attention(torch.autograd.Function):
-    """All are by pass and head. `as_query` and `as_key` hold each distance; `padding` adds to a key's scores."""
+    """By pass and head. `as_query` and `as_key` hold each distance; `padding` adds to a key's scores."""
 
     @staticmethod
     def forward(context: Any, *inputs: torch.Tensor) -> torch.Tensor:
