@@ -75,7 +75,9 @@ class BatchedNetwork(Network):
         mixed = Attention.apply(*heads, *tables, group.padding)
         return mixed.unflatten(0, (group.passes, -1)).transpose(1, 2).reshape(len(parts[0]), -1)
 
-    def all_logits(self, passes: Sequence[ContextPass], own: Tensors, together: int = 1) -> torch.Tensor:
+    def all_logits(
+        self, passes: Sequence[ContextPass], own: Tensors, together: int = 1, dropout: float = 0
+    ) -> torch.Tensor:
         """For the tokens from `first` of each pass in turn. Attention takes `together` passes at a time."""
         lengths = [len(read.ids) for read in passes]
         groups = [self._group(lengths[at : at + together]) for at in range(0, len(passes), together)]
@@ -91,6 +93,10 @@ class BatchedNetwork(Network):
         def linear(x: torch.Tensor, layer: str, *parts: str) -> Sequence[torch.Tensor]:
             return self._linear(x.to(self._dtype), changes, *(f"{layer}.{part}" for part in parts))
 
+        def update(x: torch.Tensor, layer: int, part: str) -> torch.Tensor:
+            [result] = linear(x, f"encoder.layer.{layer}", part)
+            return functional.dropout(result, dropout * (layer >= self._adapter.frozen_layers))
+
         x = self._norms["embeddings"](self._embedded(inputs[0]))
         for layer in range(self._adapter.layers):
             name = f"encoder.layer.{layer}"
@@ -103,7 +109,7 @@ class BatchedNetwork(Network):
             mixed = torch.cat([self._attended(*each, layer) for each in zip(by_group, groups, strict=True)])
             if layer + 1 == self._adapter.layers:
                 x, mixed = x[wanted], mixed[wanted]
-            x = self._norms[f"{name}.attention.output"](x + linear(mixed, name, DENSE[0])[0])
+            x = self._norms[f"{name}.attention.output"](x + update(mixed, layer, DENSE[0]))
             inner = functional.gelu(linear(x, name, DENSE[1])[0])
-            x = self._norms[f"{name}.output"](x + linear(inner, name, DENSE[2])[0])
+            x = self._norms[f"{name}.output"](x + update(inner, layer, DENSE[2]))
         return self._head(x, hints[wanted], own)

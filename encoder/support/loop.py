@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -43,6 +44,7 @@ class Schedule:
     warmup_steps: int
     decay: float
     weight_decay: float
+    dropout: float = 0
 
     def factor(self, step: int, steps: int) -> float:
         return min((step + 1) / (self.warmup_steps + 1), 1.0, (steps - step) / max(self.decay * steps, 1))
@@ -80,15 +82,15 @@ class Trainer:
         self._network = BatchedNetwork(adapter, device, dtype, linears)
         self._threads = thread_count() if device == "cpu" else 1
 
-    def logits(self, passes: Sequence[ContextPass], weights: Weights) -> torch.Tensor:
+    def logits(self, passes: Sequence[ContextPass], weights: Weights, dropout: float = 0) -> torch.Tensor:
         """For the tokens from `first` of each pass in turn."""
         own = {name: each.to(self._device) for name, each in weights.items()}
-        return self._network.all_logits(passes, own, _PASSES_TOGETHER[self._device])
+        return self._network.all_logits(passes, own, _PASSES_TOGETHER[self._device], dropout)
 
     def _gradients(
-        self, examples: Sequence[Example], weights: Weights
+        self, examples: Sequence[Example], weights: Weights, dropout: float
     ) -> tuple[torch.Tensor, Sequence[torch.Tensor]]:
-        loss = loss_of(examples, self.logits([each.read for each in examples], weights))
+        loss = loss_of(examples, self.logits([each.read for each in examples], weights, dropout))
         return loss.detach(), torch.autograd.grad(loss * self._scale, list(weights.values()))
 
     @property
@@ -112,14 +114,12 @@ class Trainer:
         every = _STEPS_PER_CHECKPOINT[self._device]
         if (together := _PASSES_TOGETHER[self._device]) > 1:
             examples = in_groups_of_like_length(examples, together)
+        of_share = partial(self._gradients, weights=weights, dropout=schedule.dropout)
         _use_one_core()
         with ThreadPoolExecutor(self._threads, initializer=_use_one_core) as pool:
             for step in range(len(losses), steps):
                 batch = examples[step * size : (step + 1) * size]
-                values, gradients = zip(
-                    *pool.map(lambda each: self._gradients(each, weights), _shares(batch, self._threads)),
-                    strict=True,
-                )
+                values, gradients = zip(*pool.map(of_share, _shares(batch, self._threads)), strict=True)
                 for weight, (first, *others) in zip(
                     weights.values(), zip(*gradients, strict=True), strict=True
                 ):

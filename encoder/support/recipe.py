@@ -37,6 +37,7 @@ class Recipe(BaseModel):
     passes_per_step: int = Field(gt=0)
     warmup_steps: int = Field(ge=0)
     weight_decay: float = Field(ge=0)
+    dropout: float = Field(0, ge=0, lt=1)
     seed: int = 0
     most_epochs: int = Field(2, gt=0)
     source_heads: list[tuple[int, int]] = []

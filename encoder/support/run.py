@@ -92,7 +92,12 @@ def tune(
         tokens = sum(len(example.read.ids) for example in examples)
         note(f"Stage {number}: {len(examples)} passes, {tokens:,} tokens, in {trainer.precision}.")
         schedule = Schedule(
-            stage.rate, recipe.passes_per_step, recipe.warmup_steps, stage.decay, recipe.weight_decay
+            stage.rate,
+            recipe.passes_per_step,
+            recipe.warmup_steps,
+            stage.decay,
+            recipe.weight_decay,
+            recipe.dropout,
         )
         weights = trainer.train(weights, examples, schedule, checkpoint)
     # A download holds more of RAGTruth than a copy may, so counts would not say which rows these were.

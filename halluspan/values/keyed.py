@@ -34,6 +34,7 @@ _CLAUSE_CHARS = 80
 _CLAUSE_END = regex.compile(r"[、，；;]|\b(?:and|und|et|y|e)\b")
 # The "m" of "revenue m eur" or "Revenue (€m)".
 _MILLIONS = regex.compile(r"(?i)\b(?:m|mm|mn|mio)\W{1,2}(?:\p{L}{3}\b|\p{Sc})|\p{Sc}\s?m")
+_THOUSANDS = regex.compile(r"(?<!\d[\s.,'’]?)000")
 # A minus that the reader of values passes over: a dash, or one after a letter of an unspaced script.
 _OTHER_MINUS = regex.compile(r"(?:(?<![\d\s]\s?)–|(?<=[^\d\s]\s|^)–|(?<=[\u0e00-\uffff])-|(?<!\d)-[*_`]+)$")
 
@@ -55,6 +56,15 @@ def unit_of_key(key: str, lexicon: Lexicon) -> Meaning | None:
         (each := lexicon.meaning(word)) and each.kind == "magnitudes" for word in before
     )
     return None if not meaning or meaning.kind in _NO_UNITS or is_scaled or _PER.search(key) else meaning
+
+
+def names_a_scale(text: str, lexicon: Lexicon) -> bool:
+    """As "in thousands", "price cents", "€m" and "(£000)" do."""
+    words = (token[0] for token in lexicon.tokens.finditer(text) if not token.lastgroup)
+    meanings = (lexicon.meaning(word) or lexicon.meaning(word.rstrip("s")) for word in words)
+    return bool(_MILLIONS.search(text) or _THOUSANDS.search(text)) or any(
+        each and each.kind == "magnitudes" for each in meanings
+    )
 
 
 class KeyedFacts(Facts):

@@ -21,7 +21,7 @@ from halluspan.values.facts import STATUSES, TEMPERATURES
 from halluspan.workings.network import Network
 from halluspan.workings.numbers import Number, Zone
 from halluspan.workings.page import Page, pages
-from halluspan.workings.problem import Problem
+from halluspan.workings.problem import CONSTANTS, Problem
 from halluspan.workings.search import Formulas, likely_formulas
 
 NAME, WEIGHTS_FILE = "workings.v1", "workings.safetensors"
@@ -40,6 +40,16 @@ _LEAST_WORKED, _LEAST_RIVALS = 0.7, 0.03
 _TRIAL = Page([Number(2, "digits", (0, 1), 1, zone=zone) for zone in (Zone.evidence, Zone.answer)], (), True)
 
 
+def _only_move_the_point(number: Number, page: Page, problem: Problem, formulas: Formulas) -> np.ndarray:
+    """Which formulas bring in a power of ten that no unit, share or word such as "thousands" calls for."""
+    if page.names_a_scale or number.dimension == "share":
+        return np.zeros(len(formulas.probs), bool)
+    units = [(page.numbers[at].dimension, page.numbers[at].size) for at in problem.mentions.tolist()]
+    others = problem.owners[[unit != (number.dimension, number.size) for unit in units]]
+    tens = np.setdiff1d([CONSTANTS.index(100), CONSTANTS.index(1000)], problem.owners)
+    return (formulas.rescales | formulas.uses[:, tens].any(1)) & ~formulas.uses[:, others].any(1)
+
+
 class Weighing(NamedTuple):
     """The odds that a number is right, each formula's weight as its rival, and its chance to be a result."""
 
@@ -48,11 +58,11 @@ class Weighing(NamedTuple):
     worked: float
 
     @classmethod
-    def of(cls, number: Number, problem: Problem, formulas: Formulas) -> Self:
-        probs, results, uses = formulas
+    def of(cls, number: Number, page: Page, problem: Problem, formulas: Formulas) -> Self:
+        probs, results, uses, _ = formulas
         hits, is_result = abs(results - number.amount) <= number.reach, uses @ problem.terms > 1
         # Constants alone give any small number.
-        hits &= uses[:, problem.owners].any(1)
+        hits &= uses[:, problem.owners].any(1) & ~_only_move_the_point(number, page, problem, formulas)
         with np.errstate(all="ignore"):
             digits, gaps = results / number.step, np.fmin(abs(np.log(results / number.amount)), np.inf)
             weights = probs * np.where(abs(digits - digits.round()) < 1e-6, 1, _ROUNDED)
@@ -91,22 +101,10 @@ def _restates_minutes(number: Number, page: Page) -> bool:
     )
 
 
-def _moves_the_point(number: Number, page: Page) -> bool:
-    """As 42,000 m does to the evidence's 420 m. A formula's end would allow that."""
-    unit = number.dimension, number.size
-    like = [
-        each.amount
-        for each in page.numbers
-        if each.zone == Zone.evidence and (each.dimension, each.size) == unit
-    ]
-    powers = np.log10([each / number.amount for each in like if each and each != number.amount])
-    return bool(number.dimension and np.isclose(powers, powers.round(), rtol=0, atol=1e-9).any())
-
-
 def _status(number: Number, page: Page, weighing: Weighing, rival: list[Number], before: str) -> str:
     """`before` is the value reader's. Where that found a cheap way to the number, the two only disagree."""
-    # A formula gives a size, and says nothing of a minus sign or a decimal point.
-    if weighing.is_sound and (number.is_negative or _moves_the_point(number, page)):
+    # A formula gives a size, and says nothing of a minus sign.
+    if weighing.is_sound and number.is_negative:
         return before
     if weighing.is_sound or _restates_minutes(number, page):
         return "derived"
@@ -162,7 +160,7 @@ class Workings:
                 len(problem.mentions) and len((found := likely_formulas(self.network, problem, number)).probs)
             ):
                 continue
-            weighing = Weighing.of(number, problem, found)
+            weighing = Weighing.of(number, page, problem, found)
             rival = _operands(page, problem, found.uses[weighing.rivals.argmax()])
             before = [each for each in _UNSETTLED if doc.values[each][words].any()][-1]
             status = _status(number, page, weighing, rival, before)

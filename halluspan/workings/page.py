@@ -15,6 +15,7 @@ from halluspan.interruption import checkpoint
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import search_terms
 from halluspan.text.spans import mask_of
+from halluspan.values.keyed import names_a_scale
 from halluspan.workings.numbers import (
     QUESTION_CHARS,
     Number,
@@ -39,6 +40,7 @@ class Page:
     numbers: Sequence[Number]
     asked: Sequence[str]
     has_all_rows: bool
+    names_a_scale: bool = False
 
     @cached_property
     def _labels(self) -> list[list[dict[str, float]]]:
@@ -113,13 +115,15 @@ def _weight(term: str) -> float:
     return _SHORT_WORD if len(term) < 4 and term.isascii() and term.isalpha() else 1.0
 
 
-def pages(doc: Doc, claims: Iterable[int], lexicon: Lexicon) -> Iterator[tuple[Page, list[int]]]:
+def pages(doc: Doc, claims: Sequence[int], lexicon: Lexicon) -> Iterator[tuple[Page, list[int]]]:
     """For `claims`, in order, a few at a time. With each page, the places of those claims' numbers on it.
 
     A page that would hold too many numbers is left out.
     """
     evidence, asked = doc.evidence, search_terms(doc.record.question[-QUESTION_CHARS:])
     assert isinstance(evidence, ContextChooser)
+    if not claims:
+        return
     numbering = mask_of(len(doc.text), doc.segments.numbering)
     rows = {at for at, unit in enumerate(evidence.units) if unit.cells or _LISTED_NUMBER.match(unit.text)}
     for _, run in groupby(claims, lambda claim: claim // _CLAIMS):
@@ -141,5 +145,12 @@ def pages(doc: Doc, claims: Iterable[int], lexicon: Lexicon) -> Iterator[tuple[P
                 *totals_of(shown, evidence.units),
                 *question_numbers(doc, lexicon)[-_MOST_ASKED:],
             ]
-            page = Page(given + said, asked, rows.issubset(units))
+            claimed = doc.text[doc.claims[near[0]].start : doc.claims[near[-1]].end]
+            texts = (
+                doc.record.question[-QUESTION_CHARS:],
+                claimed,
+                *(evidence.units[at].text for at in units),
+            )
+            is_scaled = any(names_a_scale(text, lexicon) for text in texts)
+            page = Page(given + said, asked, rows.issubset(units), is_scaled)
             yield page, [at for at, each in enumerate(said, len(given)) if each.line in own]

@@ -17,11 +17,15 @@ _FAVOUR_FOR_HITS = 1000
 
 
 class Formulas(NamedTuple):
-    """Each one's probability and result, and how often it `uses` each operand. `Kind.none` gives NaN."""
+    """Each one's probability and result, how often it `uses` each operand, and if its end `rescales` it.
+
+    `Kind.none` gives NaN.
+    """
 
     probs: np.ndarray
     results: np.ndarray
     uses: np.ndarray
+    rescales: np.ndarray
 
 
 def _side_by_side(taking: np.ndarray, alone: np.ndarray) -> np.ndarray:
@@ -57,7 +61,7 @@ def likely_formulas(network: Network, problem: Problem, target: Number) -> Formu
             kind_of[steps] >= Kind.none,
         )
         done = ends & (merits > _LEAST_PROB)
-        found.append((probs[done], abs(tops[done]), uses[parents[done]]))
+        found.append((probs[done], abs(tops[done]), uses[parents[done]], kind_of[steps[done]] > Kind.end))
         going = np.flatnonzero(~ends & (merits > _LEAST_PROB))
         if not len(kept := going[np.argsort(-merits[going], kind="stable")[:_BEAM]]):
             break

@@ -48,6 +48,20 @@ def test_a_wrong_sum_shows_the_values_that_it_should_come_from(detector):
     assert span.correction is None
 
 
+@pytest.mark.parametrize(
+    ("evidence", "total", "is_right"),
+    [
+        (TICKETS, "80,700", False),
+        (TICKETS, "807,000", False),
+        (f"Tickets, in thousands\n\n{TICKETS}", "807,000", True),
+    ],
+    ids=["hundredfold", "thousandfold", "in-thousands"],
+)
+def test_a_sum_may_move_its_point_only_if_the_evidence_names_a_scale(evidence, total, is_right):
+    _, after = statuses(f"There were {total} tickets in all.", evidence)
+    assert any(after["derived"]) == is_right
+
+
 def statuses(answer, evidence):
     judge = Model.load(model_folder("fast")).judges[Role.support]
     doc = judge.pipeline.doc(Record(0, answer, "", (evidence,)))
