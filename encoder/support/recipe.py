@@ -14,13 +14,21 @@ SetName = Literal[SETS]  # type: ignore[valid-type]
 
 
 class Stage(BaseModel):
-    """A stage takes the `rows` of each set that follow those of the stages before it."""
+    """A stage takes the `rows` of each set that follow those of the stages before it.
+
+    One that starts `afresh` takes each set's first rows, with all the evidence that a check reads.
+    The weights keep `share` of what the stage changes. Its step and warm-up default to the recipe's.
+    """
 
     model_config = ConfigDict(extra="forbid")
 
     rate: float = Field(gt=0)
     decay: float = Field(ge=0, le=1)
     rows: dict[SetName, int]
+    passes_per_step: int | None = Field(None, gt=0)
+    warmup_steps: int | None = Field(None, ge=0)
+    afresh: bool = False
+    share: float = Field(1, gt=0, le=1)
 
 
 class Recipe(BaseModel):

@@ -1,6 +1,7 @@
 """One tuning run: a recipe's stages in turn, each going on from the one before."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random
@@ -12,7 +13,7 @@ from encoder.settings import Precision
 from encoder.support.checkpoint import Weights, finished_weights
 from encoder.support.examples import Example, examples_of
 from encoder.support.loop import Schedule, Trainer, first_weights
-from encoder.support.recipe import Recipe
+from encoder.support.recipe import Recipe, Stage
 from halluspan.console import note, progress
 from halluspan.errors import HalluspanError
 from halluspan.network.backbone import BackboneFiles
@@ -25,6 +26,8 @@ from halluspan.training.adapter_folder import KIND, VERSION, AdapterFolder
 from halluspan.training.mix import PUBLIC, digest_of, rows_of
 from halluspan.training.workings_folder import workings_for
 from halluspan.training.workspace import Workspace
+
+Rows = list[tuple[str, Record]]
 
 
 def _adapter(files: BackboneFiles, recipe: Recipe, folder: Path) -> Adapter:
@@ -39,6 +42,26 @@ def _adapter(files: BackboneFiles, recipe: Recipe, folder: Path) -> Adapter:
         )
     backbone = files.name, files.pinned_revision(), files.signature
     return Adapter(folder / ADAPTER_FILE, *backbone, recipe.frozen_layers, recipe.layers, recipe.source_heads)
+
+
+def _rows_by_stage(workspace: Workspace, recipe: Recipe) -> Iterator[Rows]:
+    taken: Counter[str] = Counter()
+    for stage in recipe.stages:
+        if stage.afresh:
+            taken.clear()
+        rows = []
+        for name, count in stage.rows.items():
+            usable = rows_of(workspace, name, held_out=False)
+            end = min(taken[name] + count, recipe.most_epochs * len(usable))
+            rows += [(name, record) for record in islice(cycle(usable), taken[name], end)]
+            taken[name] = end
+        yield rows
+
+
+def _schedule(recipe: Recipe, stage: Stage) -> Schedule:
+    size = stage.passes_per_step or recipe.passes_per_step
+    warmup = recipe.warmup_steps if stage.warmup_steps is None else stage.warmup_steps
+    return Schedule(stage.rate, size, warmup, stage.decay, recipe.weight_decay, recipe.dropout)
 
 
 def tune(
@@ -56,17 +79,8 @@ def tune(
         workings.digest,
         precision,
     )
-    taken: Counter[str] = Counter()
     plans, stamp = [], ""
-    for stage in recipe.stages:
-        rows = []
-        for name, count in stage.rows.items():
-            usable = rows_of(workspace, name, held_out=False)
-            chosen = list(
-                islice(cycle(usable), taken[name], min(taken[name] + count, recipe.most_epochs * len(usable)))
-            )
-            rows += [(name, record) for record in chosen]
-            taken[name] += len(chosen)
+    for stage, rows in zip(recipe.stages, _rows_by_stage(workspace, recipe), strict=True):
         stamp = digest_of([record for _, record in rows], stamp, fixed, stage)
         plans.append((stage, rows, workspace.runs / "checkpoints" / f"{stamp}.safetensors"))
     stamp = digest_of([], stamp, recipe.source_heads)
@@ -74,32 +88,25 @@ def tune(
         note(f"{output} is up to date.")
         return
     trainer, maker = Trainer(adapter, precision), files.pass_maker(pipeline.pass_maker)
-    weights, seen = first_weights(adapter, recipe.rank, recipe.seed), dict[int, list[Example]]()
+    weights = first_weights(adapter, recipe.rank, recipe.seed)
 
-    def made(name: str, record: Record) -> list[Example]:
-        """With the hints that a check gives, and only once however often the row is read."""
-        if id(record) not in seen:
+    def examples_in(rows: Rows, evidence_tokens: Mapping[str, int]) -> list[Example]:
+        """With the hints that a check gives."""
+        examples = []
+        for name, record in progress(rows, "Making passes"):
             doc = workings.revised(pipeline.doc(record), pipeline.lexicon).doc
-            seen[id(record)] = examples_of(doc, maker.passes(doc, recipe.evidence_tokens.get(name)))
-        return seen[id(record)]
+            examples += examples_of(doc, maker.passes(doc, evidence_tokens.get(name)))
+        Random(recipe.seed).shuffle(examples)
+        return examples
 
     for number, (stage, rows, checkpoint) in enumerate(plans, 1):
-        if finished := finished_weights(checkpoint):
-            weights = finished
-            continue
-        examples = [each for name, record in progress(rows, "Making passes") for each in made(name, record)]
-        Random(recipe.seed).shuffle(examples)
-        tokens = sum(len(example.read.ids) for example in examples)
-        note(f"Stage {number}: {len(examples)} passes, {tokens:,} tokens, in {trainer.precision}.")
-        schedule = Schedule(
-            stage.rate,
-            recipe.passes_per_step,
-            recipe.warmup_steps,
-            stage.decay,
-            recipe.weight_decay,
-            recipe.dropout,
-        )
-        weights = trainer.train(weights, examples, schedule, checkpoint)
+        if not (trained := finished_weights(checkpoint)):
+            examples = examples_in(rows, {} if stage.afresh else recipe.evidence_tokens)
+            tokens = sum(len(example.read.ids) for example in examples)
+            note(f"Stage {number}: {len(examples)} passes, {tokens:,} tokens, in {trainer.precision}.")
+            trained = trainer.train(weights, examples, _schedule(recipe, stage), checkpoint)
+        weights = {name: each.lerp(trained[name], stage.share) for name, each in weights.items()}
+    taken = Counter(name for _, rows, _ in plans for name, _ in rows)
     # A download holds more of RAGTruth than a copy may, so counts would not say which rows these were.
     learnt = " ".join(
         sorted({str(record.id) for _, rows, _ in plans for name, record in rows if name in PUBLIC})

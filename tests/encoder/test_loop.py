@@ -44,7 +44,7 @@ def test_the_loss_falls_and_the_stored_weights_predict_the_same(train, depth, ti
     layers = [1, 2] if depth is Depth.frozen else [2]
     (reading,) = TorchBackbone(network, files, layers).read([example.read])
     stored = Head(classifier.head_weights()).probabilities(example.output, reading.states)
-    np.testing.assert_allclose(stored, classifier.eval()([example])[0].sigmoid().detach(), atol=3e-3)
+    np.testing.assert_allclose(stored, classifier.eval()([example])[0].sigmoid().detach().cpu(), atol=3e-3)
 
 
 def test_the_sentence_loss_pushes_only_the_likeliest_token():

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from itertools import islice
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -86,7 +87,9 @@ def test_tuning_lowers_the_loss(tune, precision, capsys, monkeypatch):
 
 
 def test_a_run_killed_mid_stage_resumes_to_the_same_weights(tune, steps, monkeypatch):
-    monkeypatch.setattr(loop, "_STEPS_PER_CHECKPOINT", {"cpu": 5, "cuda": 5})
+    # A GPU adds in no fixed order.
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(loop, "_STEPS_PER_CHECKPOINT", {"cpu": 5})
     unbroken = load_file(tune("unbroken") / "adapter/adapter.safetensors")
     whole, steps.taken, steps.most = steps.taken, 0, 25
     with pytest.raises(KeyboardInterrupt):
@@ -94,6 +97,36 @@ def test_a_run_killed_mid_stage_resumes_to_the_same_weights(tune, steps, monkeyp
     steps.taken, steps.most = 0, np.inf
     np.testing.assert_equal(load_file(tune() / "adapter/adapter.safetensors"), unbroken)
     assert steps.taken == whole - 20
+
+
+def test_a_stage_may_start_afresh_and_keep_a_share_of_its_changes(tune):
+    def tuned(last_stage):
+        runs = tune(recipe=RECIPE.replace("{ rate = 2e-3, decay = 1, rows = { written = 8 } },", last_stage))
+        return load_file(runs / "adapter/adapter.safetensors")["head.hidden"].astype(float)
+
+    stage = "{{ rate = 2e-2, decay = 1, passes_per_step = 4, rows = {{ written = 8 }}, {} }}".format
+    before, whole, half = map(tuned, ("", stage("share = 1"), stage("share = 0.5")))
+    assert abs(whole - before).max() > 5e-3
+    np.testing.assert_allclose(half, (before + whole) / 2, atol=5e-4)
+    assert abs(tuned(stage("afresh = true")) - whole).max() > 1e-3
+
+
+def test_dropout_changes_what_is_learnt(tune):
+    plain, dropped = (
+        load_file(tune(name, extra + RECIPE) / "adapter/adapter.safetensors")["head.hidden"]
+        for name, extra in (("plain", ""), ("dropped", "dropout = 0.3"))
+    )
+    assert abs(plain - dropped).max() > 1e-3
+
+
+def test_passes_of_like_length_are_grouped_and_none_is_lost():
+    lengths = np.random.default_rng(0).integers(20, 900, 2501).tolist()
+    examples = [SimpleNamespace(read=SimpleNamespace(ids=range(length))) for length in lengths]
+    ordered = [len(each.read.ids) for each in loop.in_groups_of_like_length(examples, 8)]
+    assert sorted(ordered) == sorted(lengths)
+    groups = [ordered[at : at + 8] for at in range(0, len(ordered), 8)]
+    assert sum(max(group) * len(group) for group in groups) < 1.03 * sum(lengths)
+    assert abs(np.corrcoef(np.arange(128), [group[0] for group in groups[:128]])[0, 1]) < 0.3
 
 
 def test_a_new_component_trains_again_what_depends_on_it_and_nothing_else(
