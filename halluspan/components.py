@@ -10,16 +10,18 @@ from typing import Any, Literal, TypeVar
 
 from halluspan.errors import HalluspanError
 
-Kind = Literal["segmenter", "chooser", "value_reader", "pass_maker", "judge"]
+Kind = Literal["segmenter", "chooser", "value_reader", "pass_maker", "workings", "judge"]
 Part = TypeVar("Part")
 _PACKAGES: dict[Kind, str] = {
     "segmenter": "segment",
     "chooser": "evidence",
     "value_reader": "values",
     "pass_maker": "passes",
+    "workings": "workings",
     "judge": "judges",
 }
-KINDS = tuple(_PACKAGES)
+# Those that every judge's entry names. Workings are a setting of the support judge.
+KINDS = tuple(kind for kind in _PACKAGES if kind != "workings")
 _KNOWN: dict[tuple[Kind, str], Any] = {}
 
 

@@ -81,8 +81,9 @@ def tune(
     )
     plans, stamp = [], ""
     for stage, rows in zip(recipe.stages, _rows_by_stage(workspace, recipe), strict=True):
-        stamp = digest_of([record for _, record in rows], stamp, fixed, stage)
+        stamp = digest_of([record for _, record in rows], stamp, fixed, stage.model_dump(exclude={"share"}))
         plans.append((stage, rows, workspace.runs / "checkpoints" / f"{stamp}.safetensors"))
+        stamp = digest_of([], stamp, stage.share)
     stamp = digest_of([], stamp, recipe.source_heads)
     if (output / MANIFEST).exists() and AdapterFolder.load(output).manifest["fingerprint"] == stamp:
         note(f"{output} is up to date.")
@@ -91,7 +92,7 @@ def tune(
     weights = first_weights(adapter, recipe.rank, recipe.seed)
 
     def examples_in(rows: Rows, evidence_tokens: Mapping[str, int]) -> list[Example]:
-        """With the hints that a check gives."""
+        """Their hints are revised by workings, as in detection."""
         examples = []
         for name, record in progress(rows, "Making passes"):
             doc = workings.revised(pipeline.doc(record), pipeline.lexicon).doc

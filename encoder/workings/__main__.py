@@ -12,7 +12,7 @@ from halluspan.storage import MANIFEST, atomic_folder, check_replaceable, read_m
 from halluspan.training.mix import digest_of, rows_of
 from halluspan.training.workings_folder import FOLDER, KIND, VERSION
 from halluspan.training.workspace import DataOption, RunsOption, Workspace
-from halluspan.workings.checker import NAME, WEIGHTS_FILE
+from halluspan.workings.checker import WEIGHTS_FILE, Workings
 
 # From these it learns which numbers are not worked out at all.
 _OTHER_ROWS = {"ragtruth": 600, "subtle": 600, "written": 400, "pairs": 600}
@@ -40,7 +40,7 @@ def main(
         for row in rows_of(workspace, name, False)[:count][:answers]
     ]
     formulas = [row.fields.get("formulas") for row in rows]
-    stamp = digest_of(rows, formulas, NAME, support_pipeline().versions, epochs)
+    stamp = digest_of(rows, formulas, Workings.name, support_pipeline().versions, epochs)
     if (output / MANIFEST).exists() and read_manifest(output, KIND, VERSION)["fingerprint"] == stamp:
         note(f"{output} is up to date.")
         return
@@ -54,7 +54,9 @@ def main(
         (scratch / WEIGHTS_FILE).write_bytes(
             save({name: each.half().numpy() for name, each in weights.items()})
         )
-        write_manifest(scratch, KIND, VERSION, {"name": NAME, "fingerprint": stamp, "numbers": len(examples)})
+        write_manifest(
+            scratch, KIND, VERSION, {"name": Workings.name, "fingerprint": stamp, "numbers": len(examples)}
+        )
     note(f"Wrote {output}")
 
 

@@ -48,13 +48,12 @@ def _records_in(workspace: Workspace, file: str) -> list[Record]:
 
 def _generated(workspace: Workspace, name: str) -> list[Record]:
     file, kind, command = _GENERATED[name]
-    if not (workspace.runs / file).exists():
-        note(f"Leaving out {name}: python -m {command} makes it.")
-        return []
-    records = _records_in(workspace, file)
+    records = _records_in(workspace, file) if (workspace.runs / file).exists() else []
     for record in records[:1]:
         check_stamp(dict(record.fields), kind, 1, record.where)
-    return [record for record in records if record.fields.get("task", name) == name]
+    if not (own := [record for record in records if record.fields.get("task", name) == name]):
+        note(f"Leaving out {name}: python -m {command} makes it.")
+    return own
 
 
 @cache

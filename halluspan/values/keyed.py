@@ -34,7 +34,9 @@ _CLAUSE_CHARS = 80
 _CLAUSE_END = regex.compile(r"[、，；;]|\b(?:and|und|et|y|e)\b")
 # The "m" of "revenue m eur" or "Revenue (€m)".
 _MILLIONS = regex.compile(r"(?i)\b(?:m|mm|mn|mio)\W{1,2}(?:\p{L}{3}\b|\p{Sc})|\p{Sc}\s?m")
-_THOUSANDS = regex.compile(r"(?<!\d[\s.,'’]?)000")
+_SCALE_SIGNS = regex.compile(
+    r"(?i)(?<!\d[\s.,'’]?)000|\p{Sc}\s?m\b|\bm\s?\p{Sc}|\bm [a-z]{3}:|\b(?:pct|pence|bps?)\b"
+)
 # A minus that the reader of values passes over: a dash, or one after a letter of an unspaced script.
 _OTHER_MINUS = regex.compile(r"(?:(?<![\d\s]\s?)–|(?<=[^\d\s]\s|^)–|(?<=[\u0e00-\uffff])-|(?<!\d)-[*_`]+)$")
 
@@ -59,12 +61,15 @@ def unit_of_key(key: str, lexicon: Lexicon) -> Meaning | None:
 
 
 def names_a_scale(text: str, lexicon: Lexicon) -> bool:
-    """As "in thousands", "price cents", "€m" and "(£000)" do."""
-    words = (token[0] for token in lexicon.tokens.finditer(text) if not token.lastgroup)
-    meanings = (lexicon.meaning(word) or lexicon.meaning(word.rstrip("s")) for word in words)
-    return bool(_MILLIONS.search(text) or _THOUSANDS.search(text)) or any(
-        each and each.kind == "magnitudes" for each in meanings
+    """As "in thousands", "price cents", "€m" and "(£000)" do. A number's own "million" is part of it."""
+    tokens = list(lexicon.tokens.finditer(text))
+    words = (
+        token[0]
+        for before, token in zip([None, *tokens], tokens, strict=False)
+        if not (token.lastgroup or (before and before.lastgroup))
     )
+    meanings = (lexicon.meaning(word) or lexicon.meaning(word.rstrip("s")) for word in words)
+    return bool(_SCALE_SIGNS.search(text)) or any(each and each.kind == "magnitudes" for each in meanings)
 
 
 class KeyedFacts(Facts):

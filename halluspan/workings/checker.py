@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import regex
 from safetensors import SafetensorError
 from safetensors.numpy import load
 
+from halluspan.components import component
 from halluspan.doc import Doc
 from halluspan.errors import HalluspanError
 from halluspan.evidence.context import ContextChooser
@@ -24,7 +25,7 @@ from halluspan.workings.page import Page, pages
 from halluspan.workings.problem import CONSTANTS, Problem
 from halluspan.workings.search import Formulas, likely_formulas
 
-NAME, WEIGHTS_FILE = "workings.v1", "workings.safetensors"
+WEIGHTS_FILE = "workings.safetensors"
 _UNSETTLED = ("derived", "maybe_derived", "absent")
 _MOST_NUMBERS = 100
 _IN_A_CODE = regex.compile(r"[A-Za-z]+\d")
@@ -40,16 +41,6 @@ _LEAST_WORKED, _LEAST_RIVALS = 0.7, 0.03
 _TRIAL = Page([Number(2, "digits", (0, 1), 1, zone=zone) for zone in (Zone.evidence, Zone.answer)], (), True)
 
 
-def _only_move_the_point(number: Number, page: Page, problem: Problem, formulas: Formulas) -> np.ndarray:
-    """Which formulas bring in a power of ten that no unit, share or word such as "thousands" calls for."""
-    if page.names_a_scale or number.dimension == "share":
-        return np.zeros(len(formulas.probs), bool)
-    units = [(page.numbers[at].dimension, page.numbers[at].size) for at in problem.mentions.tolist()]
-    others = problem.owners[[unit != (number.dimension, number.size) for unit in units]]
-    tens = np.setdiff1d([CONSTANTS.index(100), CONSTANTS.index(1000)], problem.owners)
-    return (formulas.rescales | formulas.uses[:, tens].any(1)) & ~formulas.uses[:, others].any(1)
-
-
 class Weighing(NamedTuple):
     """The odds that a number is right, each formula's weight as its rival, and its chance to be a result."""
 
@@ -58,17 +49,18 @@ class Weighing(NamedTuple):
     worked: float
 
     @classmethod
-    def of(cls, number: Number, page: Page, problem: Problem, formulas: Formulas) -> Self:
+    def of(cls, number: Number, problem: Problem, formulas: Formulas, void: np.ndarray) -> Self:
+        """A `void` formula that gives the number speaks neither for it nor against."""
         probs, results, uses, _ = formulas
         hits, is_result = abs(results - number.amount) <= number.reach, uses @ problem.terms > 1
         # Constants alone give any small number.
-        hits &= uses[:, problem.owners].any(1) & ~_only_move_the_point(number, page, problem, formulas)
+        hits &= uses[:, problem.owners].any(1)
         with np.errstate(all="ignore"):
             digits, gaps = results / number.step, np.fmin(abs(np.log(results / number.amount)), np.inf)
             weights = probs * np.where(abs(digits - digits.round()) < 1e-6, 1, _ROUNDED)
         rivals, unworked = weights * ~hits * np.exp(-gaps / _USUAL_SLIP), probs[~hits & ~is_result].sum()
         doubt = rivals.sum() + _UNWORKED_DOUBT * unworked + _LEAST_DOUBT
-        return cls(weights[hits].sum() / doubt, rivals * is_result, 1 - unworked)
+        return cls(weights[hits & ~void].sum() / doubt, rivals * is_result, 1 - unworked)
 
     @property
     def is_sound(self) -> bool:
@@ -103,9 +95,6 @@ def _restates_minutes(number: Number, page: Page) -> bool:
 
 def _status(number: Number, page: Page, weighing: Weighing, rival: list[Number], before: str) -> str:
     """`before` is the value reader's. Where that found a cheap way to the number, the two only disagree."""
-    # A formula gives a size, and says nothing of a minus sign.
-    if weighing.is_sound and number.is_negative:
-        return before
     if weighing.is_sound or _restates_minutes(number, page):
         return "derived"
     if any(each.form == "day" for each in rival):
@@ -132,8 +121,11 @@ def _operands(page: Page, problem: Problem, uses: np.ndarray) -> list[Number]:
     return [part for each in chosen.values() for part in each.parts or [each]]
 
 
+@component("workings", "workings.v2")
 @dataclass(frozen=True)
 class Workings:
+    name: ClassVar[str] = "workings.v2"
+
     path: Path
     network: Network
 
@@ -148,7 +140,20 @@ class Workings:
 
     @property
     def digest(self) -> str:
-        return sha256(self.path.read_bytes()).hexdigest()
+        return sha256(self.name.encode() + self.path.read_bytes()).hexdigest()
+
+    def void(self, number: Number, page: Page, problem: Problem, formulas: Formulas) -> np.ndarray:
+        """Which formulas bring in a power of ten that no unit, share or word ("thousands") calls for."""
+        if page.names_a_scale or number.dimension == "share":
+            return np.zeros(len(formulas.probs), bool)
+        units = [(page.numbers[at].dimension, page.numbers[at].size) for at in problem.mentions.tolist()]
+        others = problem.owners[[unit != (number.dimension, number.size) for unit in units]]
+        tens = np.setdiff1d([CONSTANTS.index(100), CONSTANTS.index(1000)], problem.owners)
+        return (formulas.rescales | formulas.uses[:, tens].any(1)) & ~formulas.uses[:, others].any(1)
+
+    def may_clear(self, number: Number, page: Page) -> bool:
+        """A formula gives a size, and says nothing of a minus sign."""
+        return not number.is_negative
 
     def revised(self, doc: Doc, lexicon: Lexicon) -> Revision:
         """With new statuses for its first _MOST_NUMBERS unsettled numbers. Later ones keep theirs."""
@@ -160,10 +165,11 @@ class Workings:
                 len(problem.mentions) and len((found := likely_formulas(self.network, problem, number)).probs)
             ):
                 continue
-            weighing = Weighing.of(number, page, problem, found)
+            weighing = Weighing.of(number, problem, found, self.void(number, page, problem, found))
             rival = _operands(page, problem, found.uses[weighing.rivals.argmax()])
             before = [each for each in _UNSETTLED if doc.values[each][words].any()][-1]
-            status = _status(number, page, weighing, rival, before)
+            is_open = weighing.is_sound and not self.may_clear(number, page)
+            status = before if is_open else _status(number, page, weighing, rival, before)
             for each in STATUSES:
                 values[each][words] = each == status
             if weighing.is_worked:

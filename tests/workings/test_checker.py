@@ -53,17 +53,18 @@ def test_a_wrong_sum_shows_the_values_that_it_should_come_from(detector):
     [
         (TICKETS, "80,700", False),
         (TICKETS, "807,000", False),
+        (f"I'm told that 2 million people live here.\n\n{TICKETS}", "80,700", False),
         (f"Tickets, in thousands\n\n{TICKETS}", "807,000", True),
     ],
-    ids=["hundredfold", "thousandfold", "in-thousands"],
+    ids=["hundredfold", "thousandfold", "beside-a-million", "in-thousands"],
 )
 def test_a_sum_may_move_its_point_only_if_the_evidence_names_a_scale(evidence, total, is_right):
     _, after = statuses(f"There were {total} tickets in all.", evidence)
     assert any(after["derived"]) == is_right
 
 
-def statuses(answer, evidence):
-    judge = Model.load(model_folder("fast")).judges[Role.support]
+def statuses(answer, evidence, model="fast"):
+    judge = Model.load(model_folder(model)).judges[Role.support]
     doc = judge.pipeline.doc(Record(0, answer, "", (evidence,)))
     revised = judge.workings.revised(doc, judge.pipeline.lexicon).doc
     return [{name: flags.tolist() for name, flags in each.values.items()} for each in (doc, revised)]
@@ -113,6 +114,15 @@ def test_a_model_of_version_4_has_no_workings(folder):
     (folder / "workings.safetensors").unlink()
     assert Model.load(folder).judges[Role.support].workings is None
     assert Detector.load(folder).detect("It opened in 1958.", evidence="It opened in 1931.").spans
+
+
+def test_a_model_with_the_first_workings_keeps_them_when_saved_again(folder, tmp_path):
+    manifest = folder / "manifest.json"
+    manifest.write_text(manifest.read_text("utf-8").replace("workings.v2", "workings.v1"), "utf-8")
+    Model.load(folder).save(tmp_path / "again")
+    cases = [("There were 80,700 tickets in all.", TICKETS), ("It is 42,000 m long.", "It is 420 m long.")]
+    cleared = [any(statuses(*case, tmp_path / "again")[1]["derived"]) for case in cases]
+    assert cleared == [True, False]
 
 
 @pytest.mark.parametrize("content", [b"cut off", save({"buckets": np.zeros((2, 2))})])

@@ -3,13 +3,13 @@
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 from scipy.special import expit
 
-from halluspan.components import component
+from halluspan.components import component, find
 from halluspan.doc import Doc
 from halluspan.features.overlap import unrelated_warning
 from halluspan.features.table import as_matrix
@@ -26,7 +26,7 @@ from halluspan.network.runtime import Runtime
 from halluspan.network.tuned import ADAPTER_FILE, Adapter
 from halluspan.pipeline import Pipeline
 from halluspan.text.spans import mask_of
-from halluspan.workings.checker import NAME, WEIGHTS_FILE, Workings
+from halluspan.workings.checker import WEIGHTS_FILE, Workings
 
 # What a rule gives: a citation of the wrong passage, exchanged names, or a value that arithmetic refutes.
 _RULE_PROB = 0.85
@@ -64,7 +64,7 @@ class _Settings(Entry):
     encoder_share: float = Field(ge=0, le=1)
     scaling: Scaling
     second_look: SecondLook | None = None
-    workings: Literal["workings.v1"] | None = None
+    workings: str | None = Field(None, min_length=1)
 
 
 def blended(from_trees: np.ndarray | None, columns: Columns, encoder_share: float) -> np.ndarray:
@@ -128,7 +128,7 @@ class SupportJudge(Judge):
     def load(cls, pipeline: Pipeline, training: dict[str, Any], settings: Any, folder: Path) -> Self:
         adapter = settings.adapter and Adapter(folder / ADAPTER_FILE, **dict(settings.adapter))
         trees = settings.trees and load_trees(folder, settings.trees.model_dump())
-        workings = settings.workings and Workings.load(folder / WEIGHTS_FILE)
+        workings = settings.workings and find("workings", settings.workings).load(folder / WEIGHTS_FILE)
         given: dict[str, Any] = dict(settings) | {"adapter": adapter, "trees": trees, "workings": workings}
         return cls(pipeline, training, **given)
 
@@ -144,7 +144,7 @@ class SupportJudge(Judge):
             "encoder_share": self.encoder_share,
             "scaling": self.scaling.model_dump(),
             "second_look": self.second_look and self.second_look.model_dump(),
-            "workings": self.workings and NAME,
+            "workings": self.workings and self.workings.name,
         }
 
     @property
