@@ -25,10 +25,10 @@ class Stage(BaseModel):
     rate: float = Field(gt=0)
     decay: float = Field(ge=0, le=1)
     rows: dict[SetName, int]
-    passes_per_step: int | None = Field(None, gt=0)
-    warmup_steps: int | None = Field(None, ge=0)
+    passes_per_step: int | None = Field(default=None, gt=0)
+    warmup_steps: int | None = Field(default=None, ge=0)
     afresh: bool = False
-    share: float = Field(1, gt=0, le=1)
+    share: float = Field(default=1, gt=0, le=1)
 
 
 class Recipe(BaseModel):

@@ -101,12 +101,12 @@ def tune(
         return examples
 
     for number, (stage, rows, checkpoint) in enumerate(plans, 1):
-        if not (trained := finished_weights(checkpoint)):
+        if not (reached := finished_weights(checkpoint)):
             examples = examples_in(rows, {} if stage.afresh else recipe.evidence_tokens)
             tokens = sum(len(example.read.ids) for example in examples)
             note(f"Stage {number}: {len(examples)} passes, {tokens:,} tokens, in {trainer.precision}.")
-            trained = trainer.train(weights, examples, _schedule(recipe, stage), checkpoint)
-        weights = {name: each.lerp(trained[name], stage.share) for name, each in weights.items()}
+            reached = trainer.train(weights, examples, _schedule(recipe, stage), checkpoint)
+        weights = {name: each.lerp(reached[name], stage.share) for name, each in weights.items()}
     taken = Counter(name for _, rows, _ in plans for name, _ in rows)
     # A download holds more of RAGTruth than a copy may, so counts would not say which rows these were.
     learnt = " ".join(
