@@ -60,4 +60,4 @@ def annotator_pipeline() -> Pipeline:
 
 def support_pipeline() -> Pipeline:
     """What a support judge trained now gets."""
-    return Pipeline("markdown.v1", "context.v1", "values.v3", "context.v2", current_lexicon())
+    return Pipeline("markdown.v2", "context.v1", "values.v3", "context.v2", current_lexicon())

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from tokenizers import Tokenizer
 from halluspan.components import component
 from halluspan.doc import Claim, Doc
 from halluspan.evidence.context import ContextChooser
+from halluspan.text.emphasis import SEAM, seamless
 from halluspan.text.matching import ascii_digits, estimated_tokens, search_terms
 from halluspan.text.moments import find_moments, respelled
 from halluspan.text.spans import Range, mask_of, paint
@@ -22,7 +24,7 @@ from halluspan.values.facts import STATUSES
 HINTS = ("none", "in_evidence", "in_question", "missing", *STATUSES)
 _WINDOW_TOKENS = 420
 _QUESTION_TOKENS = 56
-_LEAD_CHARS = 200
+_LEAD_CHARS, _SEAM_CHARS = 200, 10
 _LEAST_EVIDENCE, _MOST_EVIDENCE, _EVIDENCE_PER_TOKEN = 480, 900, 4.5
 # Text can take far more tokens than estimated, and a pass's cost grows with the square of its length.
 _MOST_ANSWER_IDS, _MOST_EVIDENCE_IDS = 576, 1280
@@ -30,7 +32,7 @@ _NOWHERE = (-1, 0, 0)
 _SAME_LANGUAGE = 0.2
 _ENDED = regex.compile(r"[\p{Sentence_Terminal}:：;,，、…][\p{Pe}\p{Pf}\"']*$")
 _COLONS = (":", "：")
-_RUN = regex.compile(r"\S+")
+_RUN = regex.compile(rf"[\S{SEAM}]+")
 _CLINGS = regex.compile(r"[.,:;!?)，。：；、]")
 
 
@@ -79,7 +81,7 @@ class _Reading:
 
     def _copy(self, start: int, end: int) -> None:
         for run in _RUN.finditer(self._answer, start, end):
-            if self._answer[run.start() - 1].isspace() and not _CLINGS.match(run[0]):
+            if self._answer[run.start() - 1].isspace() and not _CLINGS.match(run[0].lstrip(SEAM)):
                 self.insert(" ")
             self.letters += run[0]
             self.ranges += [(at, at + 1) for at in range(*run.span())]
@@ -119,7 +121,10 @@ def word_hints(doc: Doc) -> np.ndarray:
     for at, (start, end) in enumerate(doc.words.tolist()):
         terms = _word_terms(doc.text[start:end])
         if is_unspaced := end - start == 1 and doc.text[start] >= "\u0e00":
-            terms = _word_terms(doc.text[max(start - 1, 0) : end + 1]) if terms else ()
+            before, after = doc.text[max(start - _SEAM_CHARS, 0) : start], doc.text[end : end + _SEAM_CHARS]
+            terms = (
+                _word_terms(seamless(before)[-1:] + doc.text[start] + seamless(after)[:1]) if terms else ()
+            )
         held = any if is_unspaced else all
         if terms:
             hints[at] = (
@@ -137,7 +142,8 @@ def word_hints(doc: Doc) -> np.ndarray:
 
 def _windows(doc: Doc) -> Iterator[range]:
     """Runs of claims, of even size."""
-    sizes = np.array([estimated_tokens(doc.text[c.start : c.end]) + 3 * len(c.cells) + 2 for c in doc.claims])
+    shown = [(seamless(doc.text[claim.start : claim.end]), claim.cells) for claim in doc.claims]
+    sizes = np.array([estimated_tokens(text) + 3 * len(cells) + 2 for text, cells in shown])
     count = math.ceil(sizes.sum() / _WINDOW_TOKENS)
     window_of = (sizes.cumsum() - sizes / 2) * count // sizes.sum()
     edges = [0, *(np.flatnonzero(np.diff(window_of)) + 1).tolist(), len(sizes)]
@@ -227,7 +233,7 @@ class ContextPassMaker:
         reading = _Reading(answer)
         if window.start:
             for start, end in sorted({*doc.claims[window.start].lead, doc.claims[window.start - 1][:2]}):
-                reading.insert(f" {answer[start:end][-_LEAD_CHARS:]}")
+                reading.insert(f" {seamless(answer[start:end])[-_LEAD_CHARS:]}")
         for at in window:
             reading.add(doc.claims[at], listed[at])
         ids, ranges = self._encoded(reading)
@@ -235,7 +241,12 @@ class ContextPassMaker:
 
     def _encoded(self, reading: _Reading) -> tuple[list[int], list[Range]]:
         letters = [" " if letter.isspace() else letter for letter in reading.letters]
-        kept = [at for at, letter in enumerate(letters) if letter != " " or (at and letters[at - 1] != " ")]
+        shown = [at for at, letter in enumerate(reading.letters) if letter != SEAM]
+        kept = [
+            at
+            for last, at in pairwise([-1, *shown])
+            if letters[at] != " " or (last >= 0 and letters[last] != " ")
+        ]
         encoding = self._tokenizer.encode("".join(letters[at] for at in kept), add_special_tokens=False)
         behind = [reading.ranges[at] for at in kept]
         ranges = []

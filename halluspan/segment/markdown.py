@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import regex
@@ -9,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from halluspan.components import component
 from halluspan.doc import Block, BlockKind, Claim, Segments
+from halluspan.text.emphasis import with_seams
 from halluspan.text.markup import BULLET, RULER, bar_cells, blanks, without_inline_marks
 from halluspan.text.matching import SOURCE_WORD, hide_citations
 from halluspan.text.prose import prose_sentences, stripped
@@ -23,6 +25,7 @@ _BOLD_LINE = regex.compile(r"\s*(\*\*|__)[^*_\n]+\1[:：]?\s*")
 _CHECKBOX = regex.compile(r"\[[ xX]\] ")
 _HAS_CONTENT = regex.compile(r"[\p{L}\p{N}👍👎✅❌]")
 _COUNTED = regex.compile(r"(\p{L}{2,12} |第)?(\d{1,2})(?:[:：]\D|[.)] |步| [-–—] |$)")
+_FINISHED = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"'\s]*+$")
 _NAMED_SOURCE = regex.compile(rf"\b{SOURCE_WORD}s? ?\K\d{{1,2}}(?:(?:,? (?:and|&) |, )\d{{1,2}})*\b")
 
 
@@ -152,6 +155,26 @@ def _numbering(text: str, claims: Sequence[Claim]) -> list[Range]:
     return counted + [match.span() for match in _NAMED_SOURCE.finditer(text)]
 
 
-@component("segmenter", "markdown.v1")
-def segment(answer: str) -> Segments:
+def read_blocks(answer: str) -> Segments:
     return _Reader(answer).segments()
+
+
+def _with_needed_lead(claim: Claim, text: str, headings: set[Range]) -> Claim:
+    """A whole sentence in a list after another says what it would in a paragraph, and is read so."""
+
+    def is_sentence(start: int, end: int) -> bool:
+        return bool(_FINISHED.search(text, start, end))
+
+    if claim.kind != "item" or not is_sentence(claim.start, claim.end):
+        return claim
+    return claim._replace(
+        lead=tuple(each for each in claim.lead if each in headings or not is_sentence(*each))
+    )
+
+
+@component("segmenter", "markdown.v2")
+def segment(answer: str) -> Segments:
+    found = read_blocks(answer)
+    headings = {(claim.start, claim.end) for claim in found.claims if claim.kind == "heading"}
+    claims = [_with_needed_lead(claim, found.text, headings) for claim in found.claims]
+    return replace(found, text=with_seams(answer, found.text), claims=claims)

@@ -5,11 +5,12 @@ from functools import lru_cache
 
 import regex
 
+from halluspan.text.emphasis import SEAM
 from halluspan.text.words import SPACED_THOUSANDS, UNSPACED
 
 _STEM_LENGTH = 6
 _LONGEST_CACHED = 1000
-_IGNORED = regex.compile(r"[\u0300-\u036f\u064b-\u065f\u0670\u0640\p{Cf}]")
+_IGNORED = regex.compile(rf"[\u0300-\u036f\u064b-\u065f\u0670\u0640\p{{Cf}}{SEAM}]")
 _SAME_LETTER = str.maketrans("يىكة٫٬", "ییکه.,")
 _TERM = regex.compile(
     rf"([[\p{{L}}\p{{M}}]--{UNSPACED}]+)|({SPACED_THOUSANDS}(?:[.,]\d+)?|\d+(?:[.,]\d+)*)|({UNSPACED}+)",

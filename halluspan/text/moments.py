@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import regex
 
+from halluspan.text.emphasis import SEAM, Seamless
 from halluspan.text.spans import Range
 
 _MONTHS = (
@@ -57,6 +58,9 @@ def _moment(match: regex.Match[str]) -> Moment | None:
 
 
 def find_moments(text: str) -> list[Moment]:
+    if SEAM in text:
+        shown = Seamless(text)
+        return [moment._replace(place=shown.back(moment.place)) for moment in find_moments(shown.text)]
     return [moment for match in _MOMENT.finditer(text) if (moment := _moment(match))]
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import regex
 from text_to_num import alpha2digit, text2num
 
+from halluspan.text.emphasis import SEAM, Seamless
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import ascii_digits
 from halluspan.text.moments import Moment, find_moments
@@ -109,8 +110,27 @@ def _days(text: str, values: list[Value]) -> Iterator[Day]:
             yield Day((left.place[0], right.place[1]), int(month.amount), int(day.amount))
 
 
+def _across_seams(text: str, lexicon: Lexicon) -> Statement:
+    shown = Seamless(text)
+    stated, back = read_statement(shown.text, lexicon), shown.back
+    numbers, names = (
+        [replace(value, place=back(value.place), scale=value.scale and back(value.scale)) for value in values]
+        for values in (stated.numbers, stated.names)
+    )
+    return Statement(
+        text,
+        numbers,
+        names,
+        [time._replace(place=back(time.place)) for time in stated.times],
+        [day._replace(place=back(day.place)) for day in stated.days],
+        {back((start, start + 1))[0]: spelling for start, spelling in stated.versions.items()},
+    )
+
+
 @lru_cache(maxsize=4096)
 def read_statement(text: str, lexicon: Lexicon) -> Statement:
+    if SEAM in text:
+        return _across_seams(text, lexicon)
     plain = ascii_digits(text).replace("−", "-")
     moments = find_moments(plain)
     masked = list(plain)
