@@ -36,12 +36,17 @@ class Claim(NamedTuple):
 
 @dataclass(frozen=True)
 class Segments:
-    """`text` is the answer with its markup blanked in place. `numbering` is read, but claims nothing."""
+    """`text` is the answer with its markup blanked in place. `numbering` is read, but claims nothing.
+
+    `signs` are the cells that hold only a tick or a cross. `references` are the numbers of its own sources.
+    """
 
     text: str
     blocks: list[Block]
     claims: list[Claim]
     numbering: Sequence[Range] = ()
+    signs: Sequence[Range] = ()
+    references: frozenset[int] = frozenset()
 
 
 class Cell(NamedTuple):
@@ -83,9 +88,10 @@ class Selection:
 
 
 class Evidence(Protocol):
-    """What a chooser makes of a record."""
+    """What a chooser makes of a record. An answer may name a passage by one of `addresses`, as a citation."""
 
     units: list[Unit]
+    addresses: list[str]
 
     def __contains__(self, term: str) -> bool: ...
 

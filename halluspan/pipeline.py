@@ -9,6 +9,7 @@ from halluspan.components import find
 from halluspan.doc import Doc, Segments
 from halluspan.records.record import Record
 from halluspan.text.lexicon import Lexicon, current_lexicon
+from halluspan.text.markup import without_addresses
 from halluspan.text.words import split_words
 
 
@@ -38,10 +39,14 @@ class Pipeline:
 
     def doc(self, record: Record) -> Doc:
         segments: Segments = find("segmenter", self.segmenter)(record.answer)
+        evidence = find("chooser", self.chooser)(record) if record.evidence else None
+        if evidence and evidence.addresses:
+            segments = replace(
+                segments, text=without_addresses(record.answer, segments.text, evidence.addresses)
+            )
         text, claims = segments.text, segments.claims
         words = split_words(record.answer if claims else "")
         claim_of = np.searchsorted([claim.start for claim in claims], words[:, 0], side="right") - 1
-        evidence = find("chooser", self.chooser)(record) if record.evidence else None
         selections = [
             evidence.select(text[claim.start : claim.end], " ".join(text[a:b] for a, b in claim.lead))
             for claim in claims
@@ -60,4 +65,4 @@ def annotator_pipeline() -> Pipeline:
 
 def support_pipeline() -> Pipeline:
     """What a support judge trained now gets."""
-    return Pipeline("markdown.v2", "context.v1", "values.v3", "context.v2", current_lexicon())
+    return Pipeline("markdown.v2", "context.v2", "values.v4", "context.v2", current_lexicon())

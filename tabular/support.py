@@ -154,7 +154,7 @@ def _scaling(cases: Sequence[_Case], probs: Sequence[np.ndarray]) -> Scaling:
     claim = _logistic(claims, wrong, cases)
     answers = [answer_table(claim.probabilities(table)) for table in claims]
     answer = _logistic(answers, [np.array([float(is_wrong(case.doc.record))]) for case in cases], cases)
-    return Scaling(claim=claim, answer=answer, heeds_rivals=True, **_UNTUNED)
+    return Scaling(claim=claim, answer=answer, heeds_rivals=True, whole_values=True, **_UNTUNED)
 
 
 def _on_dev(

@@ -29,6 +29,7 @@ _POOR_COVERAGE = 0.4
 class SentenceChooser:
     def __init__(self, record: Record) -> None:
         self.units: list[Unit] = []
+        self.addresses: list[str] = []
         self._terms: list[frozenset[str]] = []
         self._holders: dict[str, list[int]] = defaultdict(list)
         seen = set()

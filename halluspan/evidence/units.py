@@ -3,121 +3,92 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby
 from typing import Any
 
 import regex
 
 from halluspan.doc import Cell, Unit
-from halluspan.evidence.json_units import NO, UNKNOWN, YES, json_units, read_cells
+from halluspan.evidence.json_units import json_units, read_cells
+from halluspan.evidence.notations import spelled_out, without_calls
+from halluspan.evidence.tables import find_tables, plain
 from halluspan.interruption import checkpoint
 from halluspan.records.passages import Passage, addressed
+from halluspan.records.python_literal import spelled_value
 from halluspan.records.record import Record
-from halluspan.text.markup import RULER, bar_cells, without_inline_marks
-from halluspan.text.matching import without_citations
-from halluspan.text.prose import prose_sentences, stripped
+from halluspan.text.markup import blanks
+from halluspan.text.prose import prose_sentences
 from halluspan.text.spans import Range
 
-_LINE = regex.compile(r"[^\n]*+\n?")
-_CELL = {mark: regex.compile(rf'(?<=^|[\n{mark}])(?: *"[^"\n]*" *|[^\n{mark}]*)') for mark in "\t;,"}
-_SENTENCE_END = regex.compile(r"[.!?:。]\s*$")
-_SYMBOLS = (
-    dict.fromkeys(["✓", "✔", "✔️", "✅"], YES) | dict.fromkeys(["✗", "✘", "❌", "×"], NO) | {"": UNKNOWN}
-)
+# A sentence, or a row with its cells.
+Stretch = tuple[Range, tuple[Cell, ...]]
 _STATEMENT = regex.compile(r"[.!。！।]\W*$")
 _HEADING = regex.compile(r"#+ |.{1,80}[:：]$")
-
-
-def _plain(text: str) -> str:
-    return " ".join(without_inline_marks(without_citations(text)).split())
-
-
-def _table_shape(text: str, line: Range) -> tuple[str, int] | None:
-    """What separates the line's cells, and their number unless that is a bar."""
-    content = text[slice(*line)]
-    if "|" in content:
-        return "|", 0
-    for mark in "\t;,":
-        # In prose a space follows a comma.
-        if (
-            mark in content
-            and (mark == "\t" or f"{mark} " not in content)
-            and not _SENTENCE_END.search(content)
-        ):
-            return mark, len(_cells(text, line, mark))
-    return None
-
-
-def _cells(text: str, line: Range, mark: str) -> list[Range]:
-    if mark == "|":
-        return bar_cells(text, *line)
-    start, end = line[0], line[1] - text.endswith("\n", *line)
-    return [stripped(text, *match.span()) for match in _CELL[mark].finditer(text, start, end)]
-
-
-def _rows(text: str, lines: list[Range], mark: str) -> Iterator[tuple[Range, tuple[Cell, ...]]]:
-    header = [_plain(text[a:b]).strip('"') for a, b in _cells(text, lines[0], mark)]
-    for line in lines[1:]:
-        if not RULER.fullmatch(text, *line):
-            places = _cells(text, line, mark)
-            written = (_plain(text[a:b]).strip('"') for a, b in places)
-            cells = map(
-                Cell, header + [""] * len(places), (_SYMBOLS.get(each, each) for each in written), places
-            )
-            yield stripped(text, *line), tuple(cells)
-
-
-def _stretches(text: str) -> Iterator[tuple[Range, tuple[Cell, ...]]]:
-    """Each sentence, and each row with its cells."""
-    prose_from = 0
-    lines = (match.span() for match in _LINE.finditer(text))
-    for shape, run in groupby(lines, lambda line: _table_shape(text, line)):
-        if shape and len(table := list(run)) > 1:
-            yield from ((place, ()) for place in prose_sentences(text[prose_from : table[0][0]], prose_from))
-            yield from _rows(text, table, shape[0])
-            prose_from = table[-1][1]
-    yield from ((place, ()) for place in prose_sentences(text[prose_from:], prose_from))
-
-
-def _text_units(text: Passage, passage: int, first: int) -> list[Unit]:
-    units: list[Unit] = []
-    heading: tuple[int, ...] = ()
-    for (start, end), cells in _stretches(text):
-        checkpoint()
-        read = f"• {read_cells(cells)}." if cells else _plain(text[start:end])
-        opening = (first,) if units and not units[0].cells else ()
-        units.append(Unit(read.lstrip("# "), passage, text.id, (start, end), None, cells, opening + heading))
-        if _HEADING.match(read):
-            heading = (first + len(units) - 1,)
-    return units
+_HYPHENATED = regex.compile(r"-(?<=\p{Ll}{2}-)\r?\n *(?=\p{Ll}{2})")
+# A page's full line that breaks at a number or a hyphen, in a sentence that soon ends. A log's lines do not.
+_WRAP_AT_VALUE = regex.compile(
+    r"\r?\n(?<=[^\n:=|]{40}\r?\n)"
+    r"(?:(?<=[\d%-]\r?\n)(?=\p{Ll})|(?<=[\p{Ll},]\r?\n)(?=\p{Sc}\d|\d[\d,.]*+(?<![.])[ %]))"
+    r"(?=[^\n:=|]{0,130}?(?:\n[^\n:=|]{0,130}?)?\.(?:\s|$))"
+)
 
 
 def data_of(passage: Passage) -> Any:
-    """A tool's result often comes as the text of its JSON."""
+    """A tool's result often comes as the text of its JSON, or as Python prints it."""
     if passage.data is None and passage.lstrip()[:1] in "[{":
         with suppress(ValueError, RecursionError):
             return json.loads(passage)
+        if passage.rstrip().endswith(("]", "}")):
+            printed = spelled_value(without_calls(passage))
+            return None if isinstance(printed, str) else printed
     return passage.data
 
 
-def cut_into_units(record: Record) -> list[Unit]:
-    """The passages, and then what the user stated. What a question asks or presumes is left out."""
-    units: list[Unit] = []
-    for number, passage in enumerate(addressed(record.evidence)):
-        data = data_of(passage)
-        units += (
-            json_units(data, number, passage.id, len(units))
-            if data
-            else _text_units(passage, number, len(units))
-        )
-    stated = (
-        place
-        for place in prose_sentences(record.question)
-        if _STATEMENT.search(record.question[slice(*place)])
-    )
-    return units + [
-        Unit(_plain(record.question[start:end]), None, place=(start, end)) for start, end in stated
-    ]
+class Cutter:
+    def data(self, passage: Passage) -> Any:
+        return spelled_out(data_of(passage))
+
+    def read(self, sentence: str) -> str:
+        return plain(_HYPHENATED.sub("", sentence))
+
+    def stretches(self, text: str) -> Iterator[Stretch]:
+        def sentences(start: int, end: int) -> Iterator[Stretch]:
+            return (
+                (place, ()) for place in prose_sentences(_WRAP_AT_VALUE.sub(blanks, text[start:end]), start)
+            )
+
+        done = 0
+        for (start, end), rows in find_tables(text):
+            yield from sentences(done, start)
+            yield from rows
+            done = end
+        yield from sentences(done, len(text))
+
+    def _text_units(self, text: Passage, passage: int, first: int) -> list[Unit]:
+        units: list[Unit] = []
+        heading: tuple[int, ...] = ()
+        for (start, end), cells in self.stretches(text):
+            checkpoint()
+            read = f"• {read_cells(cells)}." if cells else self.read(text[start:end])
+            opening = (first,) if units and not units[0].cells else ()
+            units.append(
+                Unit(read.lstrip("# "), passage, text.id, (start, end), None, cells, opening + heading)
+            )
+            if _HEADING.match(read):
+                heading = (first + len(units) - 1,)
+        return units
+
+    def units(self, record: Record) -> list[Unit]:
+        """The passages, and then what the user stated. What a question asks or presumes is left out."""
+        units: list[Unit] = []
+        for number, passage in enumerate(addressed(record.evidence)):
+            if data := self.data(passage):
+                units += json_units(data, number, passage.id, len(units))
+            else:
+                units += self._text_units(passage, number, len(units))
+        said = ((record.question[start:end], (start, end)) for start, end in prose_sentences(record.question))
+        return units + [
+            Unit(plain(text), None, place=place) for text, place in said if _STATEMENT.search(text)
+        ]
 
 
 def cell_places(unit: Unit) -> Iterator[tuple[Cell, Range, Range]]:

@@ -10,7 +10,7 @@ import regex
 from halluspan.doc import Cell, Doc, Unit
 from halluspan.evidence.units import cell_places
 from halluspan.explain.attention import Gaze
-from halluspan.explain.items import Item, Offer, are_alike, in_place_of, items_of
+from halluspan.explain.items import Item, Offer, are_alike, in_place_of, is_restated, items_of
 from halluspan.explain.sources import term_set
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import search_terms
@@ -86,7 +86,7 @@ class Corrector:
             or _letters_beside(text, (start, end), inside) > _MOST_OTHER_LETTERS
         ):
             return None
-        written, corrected, done, decided = self._doc.record.answer[first:last], "", start, None
+        written, corrected, done, used = self._doc.record.answer[first:last], "", start, list[Offer]()
         for (a, b), wrong in sorted(inside.items()):
             gaze = gaze_on((first + max(a, start), first + min(b, end)))
             offers = self._looked_at(gaze) if gaze else self._placed_alike(claim, text, wrong)
@@ -94,21 +94,24 @@ class Corrector:
             # None stands for leaving it, as with the right month beside a wrong day.
             rivals: dict[tuple[Range, str] | None, tuple[float, Offer]] = {}
             for fit, offer in sorted(offers, key=lambda each: -each[0]):
-                change = in_place_of(wrong, text, (start, end), offer)
-                if offer.item.same not in said and (
-                    change or (inside.keys() - {(a, b)} and offer.item.same == wrong.same)
-                ):
+                restates = is_restated(wrong, offer.item)
+                stays = restates or (inside.keys() - {(a, b)} and offer.item.same == wrong.same)
+                change = None if restates else in_place_of(wrong, text, (start, end), offer)
+                if offer.item.same not in said and (change or stays):
                     rivals.setdefault(change, (fit, offer))
                 if len(rivals) == 2:
                     break
             if not _is_plain([fit for fit, _ in rivals.values()], bool(gaze), wrong):
                 return None
             if change := next(iter(rivals)):
-                (a, b), words = change
-                if a < done or end < b:
+                ((a, b), words), offer = change, rivals[change][1]
+                # Parts of two facts, or one value twice, would make a new falsehood.
+                if a < done or end < b or any(each == offer or each.unit != offer.unit for each in used):
                     return None
-                corrected, done, decided = corrected + written[done:a] + words, b, rivals[change][1]
-        return decided and Correction(corrected + written[done:end], self._units[decided.unit], decided.cell)
+                corrected, done, used = corrected + written[done:a] + words, b, [*used, offer]
+        if (corrected := corrected + written[done:end]) == written[start:end]:
+            return None
+        return Correction(corrected, self._units[used[-1].unit], used[-1].cell)
 
     def _looked_at(self, gaze: Gaze) -> Iterator[tuple[float, Offer]]:
         for unit, _ in gaze.units():

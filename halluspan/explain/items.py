@@ -1,5 +1,6 @@
 """The values and names in a text, and what one would become if another took its place."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from halluspan.doc import Cell
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import search_terms
 from halluspan.text.spans import Range
+from halluspan.values.codes import find_codes, look_alike
 from halluspan.values.facts import is_year
 from halluspan.values.statement import read_statement
 
@@ -19,6 +21,9 @@ _NAME = regex.compile(
 )
 _SIGN = regex.compile(r"(?<![\w)%])[-−+]$")
 _NUMERIC_DATE = regex.compile(r"\d+[-./]\d\d?[-./]\d{2}(?:\d\d|T)?")
+_REPLIES = ("Yes", "No", "Ja", "Nein", "Oui", "Non", "Sí", "Sì", "Sim", "Não")
+_OTHER_MARK = str.maketrans(".,", ",.")
+_FAR_LARGER, _CONVERSION = 1000, 0.05
 
 
 class Item(NamedTuple):
@@ -48,6 +53,8 @@ def items_of(text: str, lexicon: Lexicon) -> list[Item]:
         items.append(
             Item(kind, place, core, (value.amount, value.sign < 0), value.dimension, scale, value.written)
         )
+    codes = [Item("code", place, place, code) for place, code in find_codes(text)]
+    items = [each for each in items if not any(a <= each.core[0] < b for _, (a, b), *_ in codes)] + codes
     taken = [item.place for item in items]
     for match in _NAME.finditer(text):
         if not any(a < match.end() and match.start() < b for a, b in taken):
@@ -74,12 +81,25 @@ def in_place_of(wrong: Item, text: str, span: Range, offer: Offer) -> tuple[Rang
     item, words = offer.item, offer.text[slice(*offer.item.core)]
     if not are_alike(item, wrong):
         return None
+    if item.kind == "code":
+        return (
+            (wrong.place, words) if item.same != wrong.same and look_alike(words, str(wrong.same)) else None
+        )
     if item.kind == "name":
-        return _differing_words(text, wrong.place, words)
+        are_replies = {str(each.same) in _REPLIES for each in (item, wrong)}
+        return _differing_words(text, wrong.place, words) if len(are_replies) == 1 else None
+    written = text[slice(*wrong.core)]
+    if _NUMERIC_DATE.fullmatch(written):
+        return (
+            (wrong.core, words.rstrip("T"))
+            if _NUMERIC_DATE.fullmatch(words) and words.rstrip("T") != written
+            else None
+        )
     if _NUMERIC_DATE.fullmatch(words):
         is_iso = words[4] == "-"
         part = {"year": words[:4], "day": words[8:10].lstrip("0")}.get(item.kind) if is_iso else None
         return (wrong.core, part) if part else None
+    words = _punctuated_as(written, wrong, words, item)
     has_units = item.place != item.core and wrong.place != wrong.core
     if item.same == wrong.same and (item.dimension, item.scale) == (wrong.dimension, wrong.scale):
         return None
@@ -91,6 +111,31 @@ def in_place_of(wrong: Item, text: str, span: Range, offer: Offer) -> tuple[Rang
     if wrong.scale == item.scale or (not item.dimension and wrong.scale[1] == item.scale[1]):
         return wrong.core, words
     return (wrong.place, offer.text[slice(*item.place)]) if has_units and wrong.place[1] <= span[1] else None
+
+
+def is_restated(wrong: Item, item: Item) -> bool:
+    """As 1 hour is 60 minutes. A bare number far larger than an amount may be in cents or bytes."""
+    if not (wrong.dimension and wrong.written and item.written):
+        return False
+    ratio = item.written * item.scale[1] / (wrong.written * wrong.scale[1])
+    if not item.dimension:
+        return item.place == item.core and (math.isclose(ratio, 100) or ratio > _FAR_LARGER)
+    in_other_unit = item.dimension == wrong.dimension and item.scale[0] != wrong.scale[0]
+    return in_other_unit and math.isclose(ratio * item.scale[0], wrong.scale[0], rel_tol=_CONVERSION)
+
+
+def _decimal_mark(words: str, item: Item) -> str | None:
+    marks = regex.findall(r"[.,]", words)
+    if not marks or item.written is None:
+        return None
+    is_grouped = item.written == int(item.written) and len(words) - words.rfind(marks[-1]) == 4
+    return marks[-1].translate(_OTHER_MARK) if is_grouped else marks[-1]
+
+
+def _punctuated_as(written: str, wrong: Item, words: str, item: Item) -> str:
+    """To a reader of "35.000", the evidence's "25,000" would be 25."""
+    marks = {_decimal_mark(written, wrong), _decimal_mark(words, item)}
+    return words.translate(_OTHER_MARK) if marks == {".", ","} else words
 
 
 def _differing_words(text: str, place: Range, name: str) -> tuple[Range, str] | None:

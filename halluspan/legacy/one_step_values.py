@@ -11,9 +11,9 @@ from halluspan.components import component
 from halluspan.doc import Doc
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.values import Value
-from halluspan.values.facts import Facts, in_name, is_year, step_of
+from halluspan.values.facts import Facts, in_name, is_year
 from halluspan.values.setting import Placed, Setting, by_word, settings, whole
-from halluspan.values.statement import read_statement
+from halluspan.values.statement import read_statement, step_of
 
 # With more operands, or a likelier coincidence, any number would follow.
 _MOST_OPERANDS = 14

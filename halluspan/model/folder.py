@@ -14,7 +14,7 @@ from halluspan.pipeline import Pipeline, Role
 from halluspan.storage import MANIFEST, atomic_folder, read_manifest, write_manifest
 from halluspan.text.lexicon import Lexicon
 
-KIND, VERSION = "model", 5
+KIND, VERSION = "model", 6
 SHIPPED = ("fast", "full")
 _SHIPPED_FOLDER = Path(__file__).resolve().parent.parent / "models"
 

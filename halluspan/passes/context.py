@@ -1,7 +1,7 @@
 """Passes that read several claims at once, after as much of the evidence as fits, in its own order."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -15,6 +15,7 @@ from halluspan.components import component
 from halluspan.doc import Claim, Doc
 from halluspan.evidence.context import ContextChooser
 from halluspan.text.emphasis import SEAM, seamless
+from halluspan.text.markup import SIGNS
 from halluspan.text.matching import ascii_digits, estimated_tokens, search_terms
 from halluspan.text.moments import find_moments, respelled
 from halluspan.text.spans import Range, mask_of, paint
@@ -97,12 +98,16 @@ class _Reading:
             done = last
         self._copy(done, end)
 
-    def add(self, claim: Claim, is_listed: bool) -> None:
+    def add(self, claim: Claim, is_listed: bool, signs: Container[Range]) -> None:
         self.insert(" •" if is_listed else {"row": " •", "code": " `"}.get(claim.kind, ""))
         for at, (title, cell) in enumerate(claim.cells):
             header = self._answer[slice(*title)]
             self.insert(";" * bool(at) + f" {header}:" * bool(header))
-            self.copy(*cell)
+            if cell in signs:
+                self.insert(" ")
+                self.insert(SIGNS[self._answer[slice(*cell)]], cell)
+            else:
+                self.copy(*cell)
         if not claim.cells:
             self.copy(claim.start, claim.end)
         if claim.kind == "code" or not _ENDED.search(self._answer[claim.start : claim.end].rstrip()):
@@ -234,8 +239,9 @@ class ContextPassMaker:
         if window.start:
             for start, end in sorted({*doc.claims[window.start].lead, doc.claims[window.start - 1][:2]}):
                 reading.insert(f" {seamless(answer[start:end])[-_LEAD_CHARS:]}")
+        signs = set(doc.segments.signs)
         for at in window:
-            reading.add(doc.claims[at], listed[at])
+            reading.add(doc.claims[at], listed[at], signs)
         ids, ranges = self._encoded(reading)
         return ids, np.array(ranges, np.int64).reshape(-1, 2)
 

@@ -12,6 +12,7 @@ from halluspan.errors import HalluspanError
 
 _TEXT_KEYS = ("text", "content", "page_content", "context")
 _ID_KEYS = ("id", "id_", "_id", "chunk_id", "doc_id", "document_id", "source", "url", "file_id")
+_ORIGIN_KEYS = ("source", "url", "filename", "file_name")
 _RETRIEVER_KEYS = frozenset({
     *_ID_KEYS, "score", "_score", "relevance_score", "rerank_score", "similarity", "distance", "rank",
     "metadata", "meta", "attributes", "type", "page", "page_number", "chunk_index", "filename", "embedding",
@@ -19,16 +20,21 @@ _RETRIEVER_KEYS = frozenset({
 
 
 class Passage(str):
-    """A passage as text, with its `places` in the row's evidence, its `id`, and its `data` if it is JSON."""
+    """A passage as text, with its `places` in the row's evidence, its `id`, and its `data` if it is JSON.
+
+    `origins` are the URLs and file names that its retriever gave.
+    """
 
     places: tuple[int, ...] = ()
     id: str | int | None = None
     data: Any = None
+    origins: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, text: str, places: tuple[int, ...], id: str | int | None = None, data: Any = None) -> Self:
         passage = cls(text)
         passage.places, passage.id, passage.data = places, id, data
+        passage.origins = text.origins if isinstance(text, Passage) else ()
         return passage
 
 
@@ -80,10 +86,13 @@ def is_retrieved(item: Any) -> bool:
     return _text_key(_unwrapped(item)) is not None
 
 
-def _id_of(item: Mapping[str, Any], keys: tuple[str, ...]) -> str | int | None:
+def _ids_of(item: Mapping[str, Any], keys: tuple[str, ...]) -> list[str | int]:
     holders = [item, item["metadata"]] if isinstance(item.get("metadata"), Mapping) else [item]
-    ids = (holder.get(key) for holder in holders for key in keys)
-    return next((each for each in ids if isinstance(each, str | int)), None)
+    return [each for holder in holders for key in keys if isinstance(each := holder.get(key), str | int)]
+
+
+def _id_of(item: Mapping[str, Any], keys: tuple[str, ...]) -> str | int | None:
+    return next(iter(_ids_of(item, keys)), None)
 
 
 def _passage(item: Any, place: int) -> Passage:
@@ -94,10 +103,11 @@ def _passage(item: Any, place: int) -> Passage:
     if not (key := _text_key(item)):
         return Passage.of(_flatten(item), (place,), _id_of(item, ("id",)), item)
     # A retriever's id, score and metadata are no evidence. A title is.
-    if key == "page_content" or is_blank(item.get("title")):
-        return Passage.of(item[key], (place,), _id_of(item, _ID_KEYS))
-    titled = {"title": item["title"], key: item[key]}
-    return Passage.of(_flatten(titled), (place,), _id_of(item, _ID_KEYS), titled)
+    is_bare = key == "page_content" or is_blank(item.get("title"))
+    titled = None if is_bare else {"title": item["title"], key: item[key]}
+    passage = Passage.of(_flatten(titled or item[key]), (place,), _id_of(item, _ID_KEYS), titled)
+    passage.origins = tuple(map(str, _ids_of(item, _ORIGIN_KEYS)))
+    return passage
 
 
 def passages_of(evidence: Any) -> tuple[Passage, ...]:

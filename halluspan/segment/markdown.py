@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from halluspan.components import component
 from halluspan.doc import Block, BlockKind, Claim, Segments
 from halluspan.text.emphasis import with_seams
-from halluspan.text.markup import BULLET, RULER, bar_cells, blanks, without_inline_marks
+from halluspan.text.markup import BULLET, RULER, SIGNS, bar_cells, blanks, without_inline_marks
 from halluspan.text.matching import SOURCE_WORD, hide_citations
 from halluspan.text.prose import prose_sentences, stripped
 from halluspan.text.spans import Range
@@ -26,6 +26,8 @@ _CHECKBOX = regex.compile(r"\[[ xX]\] ")
 _HAS_CONTENT = regex.compile(r"[\p{L}\p{N}👍👎✅❌]")
 _COUNTED = regex.compile(r"(\p{L}{2,12} |第)?(\d{1,2})(?:[:：]\D|[.)] |步| [-–—] |$)")
 _FINISHED = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"'\s]*+$")
+# A footnote, or a line of a list of sources.
+_REFERENCE = regex.compile(r"(?m)^[-* ]{0,4}\[\^?(\d{1,3})\]:? +\S")
 _NAMED_SOURCE = regex.compile(rf"\b{SOURCE_WORD}s? ?\K\d{{1,2}}(?:(?:,? (?:and|&) |, )\d{{1,2}})*\b")
 
 
@@ -177,4 +179,8 @@ def segment(answer: str) -> Segments:
     found = read_blocks(answer)
     headings = {(claim.start, claim.end) for claim in found.claims if claim.kind == "heading"}
     claims = [_with_needed_lead(claim, found.text, headings) for claim in found.claims]
-    return replace(found, text=with_seams(answer, found.text), claims=claims)
+    signs = [cell for claim in claims for _, cell in claim.cells if answer[slice(*cell)] in SIGNS]
+    references = frozenset(map(int, _REFERENCE.findall(answer)))
+    return replace(
+        found, text=with_seams(answer, found.text), claims=claims, signs=signs, references=references
+    )

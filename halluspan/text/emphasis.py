@@ -2,10 +2,11 @@
 
 import regex
 
-from halluspan.text.spans import Range
+from halluspan.text.rewritten import Rewritten
 
 # Stands where a mark of emphasis stood. It is a blank to every pattern, but one that no text uses.
 SEAM = "\u1680"
+_SEAMS = regex.compile(f"{SEAM}+")
 _EMPHASIS = regex.compile(r"[*_~`]++|</?(?:[biu]|em|strong|code|span)>")
 
 
@@ -23,12 +24,5 @@ def seamless(seamed: str) -> str:
     return seamed.replace(SEAM, "")
 
 
-class Seamless:
-    """A `text` as it is shown, and the way back to its ranges with the seams."""
-
-    def __init__(self, seamed: str) -> None:
-        self.text = seamless(seamed)
-        self._places = [at for at, letter in enumerate(seamed) if letter != SEAM]
-
-    def back(self, place: Range) -> Range:
-        return self._places[place[0]], self._places[place[1] - 1] + 1
+def without_seams(seamed: str) -> Rewritten:
+    return Rewritten(seamed, ((match.span(), "") for match in _SEAMS.finditer(seamed)))

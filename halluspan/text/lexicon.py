@@ -15,11 +15,13 @@ from pydantic import TypeAdapter, ValidationError
 from halluspan.errors import HalluspanError, first_problem
 from halluspan.storage import json_line, read_stamped, stamp, write_text
 from halluspan.text.matching import fold
+from halluspan.text.rewritten import Edit
 from halluspan.text.words import SPACED_THOUSANDS, UNSPACED
 
-_KIND, _VERSION = "lexicon", 1
+_KIND, _VERSION = "lexicon", 2
 # With no alternative outside brackets: letters up to the first that is optional.
 _PLAIN_START = regex.compile(r"(?=(?:[^(|]|\([^()]*\))*$)\w+(?![?*{])")
+_NUMERAL = regex.compile(r"[\d½¼¾⅓⅔折]")
 HAN_DIGITS = dict(zip("〇一二三四五六七八九零两兩", [*range(10), 0, 2, 2], strict=True))
 
 
@@ -39,11 +41,15 @@ def _plain_start(pattern: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
-    """An entry is a kind, a size and its words; the first that matches wins. `prices` reads "£5m"."""
+    """An entry is a kind, a size and its words; the first that matches wins. `prices` reads "£5m".
+
+    Each of `respellings` is a pattern, and what is read in its place.
+    """
 
     entries: Sequence[tuple[str, float, str]]
     ambiguous: str
     prices: bool = True
+    respellings: Sequence[tuple[str, str]] = ()
 
     @classmethod
     def load(cls, path: Path) -> "Lexicon":
@@ -58,7 +64,16 @@ class Lexicon:
 
     @property
     def digest(self) -> str:
-        return sha256(repr((list(self.entries), self.ambiguous, self.prices)).encode()).hexdigest()[:16]
+        parts = list(self.entries), self.ambiguous, self.prices, *self.respellings
+        return sha256(repr(parts).encode()).hexdigest()[:16]
+
+    @cached_property
+    def _respellings(self) -> list[tuple[regex.Pattern[str], str]]:
+        return [(regex.compile(pattern), plain) for pattern, plain in self.respellings]
+
+    def edits(self, text: str) -> list[Edit]:
+        rules = self._respellings if _NUMERAL.search(text) else ()
+        return [(m.span(), m.expand(plain)) for pattern, plain in rules for m in pattern.finditer(text)]
 
     @cached_property
     def tokens(self) -> regex.Pattern[str]:
@@ -99,11 +114,14 @@ class Lexicon:
 @cache
 def current_lexicon() -> Lexicon:
     """What a model trained now gets."""
-    tables = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
+    tables, respellings = (
+        tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+        for name in ("lexicon", "respellings")
+    )
     ambiguous, units = tables.pop("ambiguous"), tables.pop("units")
     entries = [
         (kind, float(size), words)
         for kind, table in (tables | units).items()
         for size, words in table.items()
     ]
-    return Lexicon(entries, ambiguous)
+    return Lexicon(entries, ambiguous, respellings=list(map(tuple, respellings["rules"])))

@@ -1,5 +1,6 @@
 """Markdown's inline marks, citation marks and table rows, found in place so that offsets hold."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 import regex
@@ -13,6 +14,11 @@ _INLINE = regex.compile(
     r"|</?(?:br|b|i|u|em|strong|p|li|[uo]l|sup|sub|code|span|div|details|summary) ?/?>"
     r"|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffd]"
 )
+SIGNS = dict.fromkeys(["✓", "✔", "✔️", "✅"], "yes") | dict.fromkeys(["✗", "✘", "❌", "×"], "no")
+_CITED_ADDRESS = (
+    r"[(\[<]?(?:\b(?i:sources?|quelle|fuente|fonte): )?"
+    r"(?<![\w./-])\L<named>(?![\w/-]|\.\w)(?:#[\w-]+)?[)\]>]?"
+)
 _BAR = regex.compile(r"(?<!\\)\|")
 RULER = regex.compile(r"[\s|:+]*+-[\s|:+-]*+")
 BULLET = regex.compile(r"[ \t>]*+(?:(?:[-+*–]|\d{1,2}[.)])\s+|[•◦▪·・]\s*|\d{1,2}[.、）](?=\p{Han}))")
@@ -24,6 +30,15 @@ def blanks(match: regex.Match[str]) -> str:
 
 def without_inline_marks(text: str) -> str:
     return _INLINE.sub(blanks, text)
+
+
+def without_addresses(written: str, blanked: str, addresses: Iterable[str]) -> str:
+    """Blanks each of them where it stands whole, with a link's brackets and a label such as "Source:"."""
+    named = [address for address in addresses if address in written]
+    letters = list(blanked)
+    for match in regex.finditer(_CITED_ADDRESS, written, named=named) if named else ():
+        letters[slice(*match.span())] = blanks(match)
+    return "".join(letters)
 
 
 def bar_cells(text: str, start: int, end: int) -> list[Range]:

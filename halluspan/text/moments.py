@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from halluspan.text.emphasis import SEAM, Seamless
+from halluspan.text.emphasis import SEAM, without_seams
 from halluspan.text.spans import Range
 
 _MONTHS = (
@@ -59,7 +59,7 @@ def _moment(match: regex.Match[str]) -> Moment | None:
 
 def find_moments(text: str) -> list[Moment]:
     if SEAM in text:
-        shown = Seamless(text)
+        shown = without_seams(text)
         return [moment._replace(place=shown.back(moment.place)) for moment in find_moments(shown.text)]
     return [moment for match in _MOMENT.finditer(text) if (moment := _moment(match))]
 

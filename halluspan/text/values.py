@@ -27,7 +27,8 @@ class Value:
     """`kind` is digits, words, months or weekdays. `amount` is `written` times any word such as "million".
 
     `scale` is where that word and the unit stand. `size` is the unit's, in its dimension's base unit.
-    `sign` is 0 unless one is written: "fell 5%" may stand for -5%.
+    `sign` is 0 unless one is written: "fell 5%" may stand for -5%. `step` is set where the text at
+    `place` does not show it.
     """
 
     kind: str
@@ -41,6 +42,7 @@ class Value:
     may_be_month: bool = False
     may_be_hour: bool = False
     may_be_short_year: bool = False
+    step: float | None = None
 
 
 def _han_amount(numeral: str) -> int:

@@ -10,7 +10,7 @@ import regex
 from halluspan.doc import Unit
 from halluspan.text.lexicon import Lexicon, Meaning
 from halluspan.text.values import Value
-from halluspan.values.statement import Statement, read_statement
+from halluspan.values.statement import Statement, read_statement, step_of
 from halluspan.values.timetable import Timetable
 
 # From best to worst. A value is `stated` by its claim's best units, or `elsewhere` around them.
@@ -31,19 +31,6 @@ def is_year(value: Value) -> bool:
         and value.amount % 1 == 0
         and (value.dimension in (None, "time"))
     )
-
-
-def step_of(claim: Statement, value: Value) -> float:
-    """The step of the last digit that the writer vouches for: 0.1 in 47.3, 1,000 in 27,000."""
-    if value.kind != "digits":
-        return 1.0
-    written = claim.text[slice(*value.place)]
-    scale = value.amount / value.written if value.written else 1.0
-    digits = "".join(filter(str.isdigit, written))
-    whole = str(int(value.written))
-    decimals = len(digits.lstrip("0") if value.written >= 1 else digits) - len(whole) if digits else 0
-    zeros = len(whole) - len(whole.rstrip("0")) if value.written else 0
-    return scale * 10.0 ** (-decimals if decimals > 0 else zeros)
 
 
 def _base_amounts(claim: Value, fact: Value) -> tuple[float, float] | None:

@@ -5,28 +5,28 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import regex
 
-from halluspan.components import component
 from halluspan.doc import Doc
 from halluspan.interruption import checkpoint
-from halluspan.text.lexicon import Lexicon
+from halluspan.text.spans import Range
 from halluspan.text.values import Value
 from halluspan.values.arithmetic import MOST_COST, Arithmetic
-from halluspan.values.facts import in_name, is_year, step_of
+from halluspan.values.facts import in_name, is_year
 from halluspan.values.keyed import KeyedFacts
 from halluspan.values.operands import operands_for, shifted_moments
-from halluspan.values.setting import Placed, Setting, by_word, settings, whole
+from halluspan.values.setting import Placed, Setting, by_word, whole
+from halluspan.values.statement import step_of
 from halluspan.values.versions import other_versions
 
 _ROUNDS = 3
 _NEIGHBOURS, _MOST_ANSWERED = 4, 8
 _MOST_OPEN = 40
 _PLAIN_COST, _DISPLACING = 2.0, 2.5
-_UNSOUND = ("absent", "conflict", "maybe_derived")
+UNSOUND = ("absent", "conflict", "maybe_derived")
 # As copied from data that drops a zero.
 _SHORT_TIME = regex.compile(r"(?i)(?<![\d:])([0-2]?\d):0(?![\d:])(?: ?([ap])\.?m\b)?")
 
 
-class _Claim:
+class ClaimValues:
     def __init__(self, setting: Setting[KeyedFacts]) -> None:
         self.setting = setting
         self._numbers = [
@@ -40,14 +40,13 @@ class _Claim:
     @property
     def sound(self) -> list[Value]:
         claim = self.setting.claim
-        return [v for v, status in self._numbers if status not in _UNSOUND and not in_name(claim, v)]
+        return [v for v, status in self._numbers if status not in UNSOUND and not in_name(claim, v)]
 
-    def derive(self, neighbours: Sequence["_Claim"]) -> None:
-        """A conflict of units may be a coincidence too, in a table most of all."""
+    def derive(self, neighbours: Sequence["ClaimValues"]) -> None:
         unsettled = [
             at
-            for at, (value, status) in enumerate(self._numbers)
-            if status in _UNSOUND and (status != "conflict" or (value.scale and not self._miscopies(value)))
+            for at, (v, status) in enumerate(self._numbers)
+            if status in UNSOUND and self._may_follow(v, status)
         ]
         if not 0 < len(unsettled) <= _MOST_OPEN:
             return
@@ -64,6 +63,10 @@ class _Claim:
                 self._numbers[at] = value, "derived"
             elif cost <= MOST_COST and (status != "conflict" or self.setting.best.columns):
                 self._numbers[at] = value, "maybe_derived"
+
+    def _may_follow(self, value: Value, status: str) -> bool:
+        """A conflict of units may be a coincidence too, in a table most of all."""
+        return status != "conflict" or bool(value.scale and not self._miscopies(value))
 
     def _miscopies(self, value: Value) -> bool:
         """Whether its digits stand in the claim's best units, in a like unit of another size or sign."""
@@ -83,14 +86,17 @@ class _Claim:
             if not (row or key)
         )
 
+    def _placed_numbers(self) -> list[Placed]:
+        return [(whole(value), status) for value, status in self._numbers]
+
+    def _placed(self) -> dict[Range, str]:
+        return dict([*self._placed_numbers(), *self.setting.names_and_times()])
+
     def statuses(self) -> Iterator[Placed]:
-        setting = self.setting
-        placed = dict(
-            [*((whole(value), status) for value, status in self._numbers), *setting.names_and_times()]
-        )
+        setting, placed = self.setting, self._placed()
         yield from placed.items()
         for (start, end), status in shifted_moments(setting):
-            if any(start <= a < end and each in _UNSOUND for (a, _), each in placed.items()):
+            if any(start <= a < end and each in UNSOUND for (a, _), each in placed.items()):
                 yield (start, end), status
         for time in _SHORT_TIME.finditer(setting.claim.text):
             hour = int(time[1]) % 12 + 12 * (time[2] in "pP") if time[2] else int(time[1])
@@ -100,10 +106,8 @@ class _Claim:
         yield from ((place, "conflict") for place in other_versions(setting))
 
 
-@component("value_reader", "values.v3")
-def value_signals(doc: Doc, lexicon: Lexicon) -> dict[str, np.ndarray]:
+def in_rounds(doc: Doc, claims: Sequence[ClaimValues]) -> dict[str, np.ndarray]:
     """In rounds, since an answer may give a total before the amounts that it works out on the way."""
-    claims = [_Claim(each) for each in settings(doc, lexicon, KeyedFacts)]
     for _ in range(_ROUNDS):
         for at, claim in enumerate(claims):
             near = (at + side * far for far in range(1, _NEIGHBOURS + 1) for side in (-1, 1))

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import regex
 from text_to_num import alpha2digit, text2num
 
-from halluspan.text.emphasis import SEAM, Seamless
+from halluspan.text.emphasis import SEAM, without_seams
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import ascii_digits
 from halluspan.text.moments import Moment, find_moments
+from halluspan.text.rewritten import Rewritten
 from halluspan.text.spans import Range
 from halluspan.text.values import Value, find_values
 
@@ -110,17 +111,31 @@ def _days(text: str, values: list[Value]) -> Iterator[Day]:
             yield Day((left.place[0], right.place[1]), int(month.amount), int(day.amount))
 
 
-def _across_seams(text: str, lexicon: Lexicon) -> Statement:
-    shown = Seamless(text)
-    stated, back = read_statement(shown.text, lexicon), shown.back
-    numbers, names = (
-        [replace(value, place=back(value.place), scale=value.scale and back(value.scale)) for value in values]
-        for values in (stated.numbers, stated.names)
-    )
+def step_of(claim: Statement, value: Value) -> float:
+    """The step of the last digit that the writer vouches for: 0.1 in 47.3, 1,000 in 27,000."""
+    if value.step or value.kind != "digits":
+        return value.step or 1.0
+    written = claim.text[slice(*value.place)]
+    scale = value.amount / value.written if value.written else 1.0
+    digits = "".join(filter(str.isdigit, written))
+    whole = str(int(value.written))
+    decimals = len(digits.lstrip("0") if value.written >= 1 else digits) - len(whole) if digits else 0
+    zeros = len(whole) - len(whole.rstrip("0")) if value.written else 0
+    return scale * 10.0 ** (-decimals if decimals > 0 else zeros)
+
+
+def _placed_in(text: str, stated: Statement, copy: Rewritten) -> Statement:
+    """What was read in a `copy` of `text`, at the text's own ranges."""
+    back = copy.back
+
+    def placed(value: Value) -> Value:
+        scale, step = value.scale and back(value.scale), step_of(stated, value)
+        return replace(value, place=back(value.place), scale=scale, step=step)
+
     return Statement(
         text,
-        numbers,
-        names,
+        list(map(placed, stated.numbers)),
+        list(map(placed, stated.names)),
         [time._replace(place=back(time.place)) for time in stated.times],
         [day._replace(place=back(day.place)) for day in stated.days],
         {back((start, start + 1))[0]: spelling for start, spelling in stated.versions.items()},
@@ -130,7 +145,15 @@ def _across_seams(text: str, lexicon: Lexicon) -> Statement:
 @lru_cache(maxsize=4096)
 def read_statement(text: str, lexicon: Lexicon) -> Statement:
     if SEAM in text:
-        return _across_seams(text, lexicon)
+        shown = without_seams(text)
+        return _placed_in(text, read_statement(shown.text, lexicon), shown)
+    if edits := lexicon.edits(ascii_digits(text)):
+        respelled = Rewritten(text, edits)
+        return _placed_in(text, _as_written(respelled.text, lexicon), respelled)
+    return _as_written(text, lexicon)
+
+
+def _as_written(text: str, lexicon: Lexicon) -> Statement:
     plain = ascii_digits(text).replace("−", "-")
     moments = find_moments(plain)
     masked = list(plain)

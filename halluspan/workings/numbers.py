@@ -15,10 +15,10 @@ from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import search_terms
 from halluspan.text.spans import Range
 from halluspan.text.values import Value
-from halluspan.values.facts import in_name, is_year, step_of
+from halluspan.values.facts import in_name, is_year
 from halluspan.values.keyed import unit_of_key
 from halluspan.values.setting import whole
-from halluspan.values.statement import Statement, read_statement
+from halluspan.values.statement import Statement, read_statement, step_of
 
 FORMS = ("digits", "words", "year", "name", "clock", "day", "duration")
 _NEAR_CHARS, _NEAR_TERMS = 70, 6

@@ -54,7 +54,7 @@ def wrong_citations(doc: Doc) -> Iterator[Range]:
             mark.start() < claim.start
             or mark.start() > claim.end + 3
             or line.count("`") % 2
-            or 0 in _cited(mark[0])
+            or not _cited(mark[0]).isdisjoint({0, *doc.segments.references})
         ):
             continue
         if not _cited(mark[0]) <= passage_of.keys():

@@ -73,6 +73,7 @@ def word_table(doc: Doc, encoder: Columns) -> Columns:
         f"{group}.{name}": values for group, signals in groups.items() for name, values in signals.items()
     }
     columns["word.checked"] = checked_words(doc)
+    columns["shape.punctuation"] *= ~mask_of(len(doc.text), doc.segments.signs)[doc.words[:, 0]]
     columns["word.counts"] = counts = columns["word.checked"] * (1 - columns["shape.punctuation"])
     borne_out = sum(doc.values[status] for status in ("stated", "elsewhere", "rounded", "derived"))
     known = (

@@ -1,6 +1,7 @@
 """Words, then claims, then the answer: each step's probability comes from the one before."""
 
 import shutil
+import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -26,6 +27,7 @@ from halluspan.network.runtime import Runtime
 from halluspan.network.tuned import ADAPTER_FILE, Adapter
 from halluspan.pipeline import Pipeline
 from halluspan.text.spans import mask_of
+from halluspan.values.in_context import UNSOUND
 from halluspan.workings.checker import WEIGHTS_FILE, Workings
 
 # What a rule gives: a citation of the wrong passage, exchanged names, or a value that arithmetic refutes.
@@ -48,13 +50,15 @@ class Scaling(Entry):
     """From words to claims to the answer's score. A claim's likeliest word takes the claim's probability,
     and so do those that reach `word_share` of its odds, or of even odds; the others take less.
     The share rises to 1 as the error looks contradicted: that is a word or two, and an invention a clause.
-    With `heeds_rivals`, it also looks so where the evidence has another name or value in the same place."""
+    With `heeds_rivals`, it also looks so where the evidence has another name or value in the same place.
+    With `whole_values`, a mark on part of a value that the evidence lacks covers all of it."""
 
     claim: Logistic
     answer: Logistic
     word_share: float = Field(gt=0, le=1)
     threshold: float = Field(ge=0, le=1)
     heeds_rivals: bool = False
+    whole_values: bool = False
 
 
 class _Settings(Entry):
@@ -87,6 +91,14 @@ def _whole_names(probs: np.ndarray, doc: Doc, columns: Columns) -> np.ndarray:
     is_name = columns["shape.capital"] > 0
     goes_on = is_name & np.append(False, is_name[:-1]) & ~opens_sentence(doc.claim_of)
     return np.where(columns["word.missing"], per_sentence(np.maximum, probs, np.cumsum(~goes_on)), probs)
+
+
+def _whole_values(probs: np.ndarray, doc: Doc, columns: Columns) -> np.ndarray:
+    """The words of "€2,100", "8:30" or "2万2800" touch, and stand or fall together."""
+    is_lacking = sum(columns[f"values.{status}"] for status in UNSOUND) > 0
+    is_part = is_lacking | [unicodedata.category(word[0]) == "Sc" for word in doc.spellings]
+    goes_on = is_part & np.append(False, is_part[:-1]) & columns["shape.joined"]
+    return per_sentence(np.maximum, probs, np.cumsum(~goes_on))
 
 
 def _has_rival(columns: Columns) -> np.ndarray:
@@ -174,6 +186,7 @@ class SupportJudge(Judge):
         # So that an answer that scores high has a mark.
         claims[claims.argmax()] = max(claims.max(), score)
         raw = _whole_names(_bridged(raw * counts, doc.claim_of), doc, columns)
+        raw = _whole_values(raw, doc, columns) if scaling.whole_values else raw
         odds = raw / np.maximum(1 - raw, 1e-9)
         enough = _enough_odds(odds, doc.claim_of, columns, scaling)
         probs = claims[opens_sentence(doc.claim_of).cumsum() - 1] * np.minimum(odds / enough, 1)

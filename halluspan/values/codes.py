@@ -1,0 +1,76 @@
+"""Order numbers, hosts, hashes and telephone numbers: each is compared whole, and is no amount."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import regex
+from rapidfuzz.fuzz import ratio
+
+from halluspan.text.spans import Range
+from halluspan.values.facts import Facts
+from halluspan.values.setting import Placed
+
+# After a first digit, letters may be a unit, as in 20GB, 30-day or 7h35m, unless they come thrice.
+_CODE = regex.compile(
+    r"(?a)(?<![\w.-])(?![vV]\d+\.\d)(?=[\w.-]{4}|[A-Z]\d\d)"
+    r"(?:(?=[A-Za-z][\w.-]{0,60}\d)|(?=(?:\d++[A-Za-z]++){2}\d)(?![\dhm]+s?\b)(?=\w{7}))\w++(?:[-.]\w++)*+"
+)
+_HASH = regex.compile(r"[0-9a-f]{7,}")
+_GROUPS = regex.compile(r"\d(?:[ ()-]{0,2}\d){6,}+")
+_LEAST_DIGITS = 7
+_ALIKE, _ALIKE_IN_SHAPE = 80, 50
+_LONGEST = 80
+
+
+@lru_cache(maxsize=4096)
+def find_codes(text: str) -> list[tuple[Range, str]]:
+    return [(match.span(), match[0]) for match in _CODE.finditer(text) if len(match[0]) <= _LONGEST]
+
+
+def _bare(code: str) -> str:
+    return regex.sub(r"[\W_]", "", code.lower())
+
+
+def _shape(code: str) -> str:
+    return regex.sub(r"\d", "0", _bare(code))
+
+
+def look_alike(one: str, other: str) -> bool:
+    """Whether one may have been miswritten as the other."""
+    if _HASH.fullmatch(one) and _HASH.fullmatch(other):
+        return True
+    least = _ALIKE_IN_SHAPE if _shape(one) == _shape(other) else _ALIKE
+    return ratio(_bare(one), _bare(other)) >= least
+
+
+def _is_held(code: str, text: str) -> bool:
+    """With other separators too, with a year's century, or as the start of a hash."""
+    parts = r"[\W_]{0,2}(?:20(?=\d\d\b))?".join(regex.findall(r"[a-z]+|\d+", code.lower()))
+    return bool(
+        regex.search(rf"(?a)(?<![a-z\d]){parts}" + r"(?![a-z\d])" * (not _HASH.fullmatch(code)), text)
+    )
+
+
+def _digits(text: str) -> Iterator[tuple[Range, str]]:
+    """Without the 0 that a number has only within its country."""
+    return ((match.span(), _bare(match[0]).lstrip("0")) for match in _GROUPS.finditer(text))
+
+
+def code_statuses(claim: str, around: Facts, asked: Facts) -> Iterator[Placed]:
+    """A code that the evidence lacks is in "conflict" if it has a like one that the claim leaves out."""
+    codes, grouped = find_codes(claim), [each for each in _digits(claim) if len(each[1]) >= _LEAST_DIGITS]
+    if not (codes or grouped):
+        return
+    known, question = ("\n".join(unit.text for unit in facts.units) for facts in (around, asked))
+    spare = [code for unit in around.units for _, code in find_codes(unit.text) if code not in claim]
+    for place, code in codes:
+        if _is_held(code, known.lower()):
+            yield place, "stated"
+        elif not _is_held(code, question.lower()):
+            yield place, "conflict" if any(look_alike(code, each) for each in spare) else "absent"
+    whole = [digits for _, digits in _digits(known) if len(digits) >= _LEAST_DIGITS]
+    for place, digits in grouped:
+        if not claim[slice(*place)].isdigit() and any(
+            each.endswith(digits) or digits.endswith(each) for each in whole
+        ):
+            yield place, "stated"

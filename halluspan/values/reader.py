@@ -1,0 +1,74 @@
+"""The support judge's value reader: arithmetic is for amounts, and the rest is compared whole."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from halluspan.components import component
+from halluspan.doc import Doc
+from halluspan.text.lexicon import Lexicon
+from halluspan.text.spans import Range
+from halluspan.text.values import Value
+from halluspan.values.clocks import in_other_zones, in_parts, other_dates, wrong_weekdays
+from halluspan.values.codes import code_statuses
+from halluspan.values.facts import STATUSES
+from halluspan.values.in_context import UNSOUND, ClaimValues, in_rounds
+from halluspan.values.setting import Placed, settings
+from halluspan.values.strict import StrictFacts
+
+# A shorter code, such as FY2024, is right if its number is, whatever its letters.
+_LONGEST_LABEL = 6
+
+
+class _StrictValues(ClaimValues):
+    @cached_property
+    def _codes(self) -> dict[Range, str]:
+        return dict(code_statuses(self.setting.claim.text, self.setting.around, self.setting.asked))
+
+    @cached_property
+    def _parts(self) -> Counter[Range]:
+        """A date or an address in digits has several numbers at one place."""
+        return Counter(value.place for value in self.setting.claim.numbers)
+
+    def _may_follow(self, value: Value, status: str) -> bool:
+        is_amount = self._parts[value.place] == 1 and not any(a <= value.place[0] < b for a, b in self._codes)
+        is_miscopy = status == "conflict" and any(
+            fact.written == value.written and not fact.dimension for fact, *_ in self.setting.best.figures
+        )
+        around = self.setting.around
+        is_misscaled = isinstance(around, StrictFacts) and around.misscales(value)
+        return is_amount and not (is_miscopy or is_misscaled) and super()._may_follow(value, status)
+
+    def _placed(self) -> dict[Range, str]:
+        """The worst of a date's parts holds. Its weekday is not written, so it does not count."""
+        claim = self.setting.claim
+        unwritten = {
+            at for at, name in enumerate(claim.names) if name.kind == "weekdays" and name.place in self._parts
+        }
+        named = (each for at, each in enumerate(self.setting.names_and_times()) if at not in unwritten)
+        return dict(sorted([*self._placed_numbers(), *named], key=lambda each: STATUSES.index(each[1])))
+
+    def statuses(self) -> Iterator[Placed]:
+        _, claim, _, around, asked = self.setting
+        found = list(super().statuses())
+        yield from found
+        for (start, end), status in self._codes.items():
+            inside = [(place, each) for place, each in found if start <= place[0] < end]
+            unsound = [place for place, each in inside if each in UNSOUND or each == "rounded"]
+            if status == "stated":
+                yield from ((place, status) for place in unsound)
+            elif status == "conflict" and (unsound or end - start > _LONGEST_LABEL):
+                yield (start, end), status
+        doubted = {place for place, status in dict(found).items() if status != "stated"}
+        worked = (*in_other_zones(claim, around), *in_parts(claim, around))
+        yield from (each for each in worked if each[0] in doubted)
+        yield from wrong_weekdays(claim, around)
+        lacking = {start for (start, _), status in found if status in UNSOUND}
+        yield from (each for each in other_dates(claim, around, asked) if each[0][0] in lacking)
+
+
+@component("value_reader", "values.v4")
+def value_signals(doc: Doc, lexicon: Lexicon) -> dict[str, np.ndarray]:
+    return in_rounds(doc, list(map(_StrictValues, settings(doc, lexicon, StrictFacts))))
