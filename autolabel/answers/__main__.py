@@ -1,6 +1,5 @@
 """python -m autolabel.answers"""
 
-import json
 from collections.abc import Iterator
 from functools import cache
 from hashlib import sha256
@@ -12,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from autolabel.answers.altered import altered, misplaced
+from autolabel.answers.folders import templates_in
 from autolabel.answers.formulas import worked
 from autolabel.answers.linked import linked
 from autolabel.answers.listings import listings
@@ -51,17 +51,14 @@ def written(data: Path, folder: str = "written") -> Iterator[Item]:
     """An answer on a public source holds only its name, and is left out where the set is missing."""
     public = {record.fields["source"]: record for record in _public_answers(data)}
     own_set, public_set = _SETS[folder]
-    for path in sorted(Path(__file__).with_name(folder).glob("*.jsonl")):
-        with path.open(encoding="utf-8") as file:
-            for number, item in enumerate(map(json.loads, file), 1):
-                name = f"{path.stem}-{number}"
-                if "source" not in item:
-                    # Several answers may share their evidence, and must be held out together.
-                    source = name if folder == "written" else repr(item["evidence"])[:200]
-                    yield item | {"id": name, "source": source, "task": own_set}
-                elif record := public.get(item["source"]):
-                    given = {"question": record.question, "evidence": record.fields["evidence"]}
-                    yield item | given | {"id": name, "task": public_set}
+    for name, item in templates_in(folder):
+        if "source" not in item:
+            # Several answers may share their evidence, and must be held out together.
+            source = name if folder == "written" else repr(item["evidence"])[:200]
+            yield item | {"id": name, "source": source, "task": own_set}
+        elif record := public.get(item["source"]):
+            given = {"question": record.question, "evidence": record.fields["evidence"]}
+            yield item | given | {"id": name, "task": public_set}
 
 
 def versions(item: Item, shares: tuple[float, ...]) -> Iterator[Item]:
@@ -100,11 +97,9 @@ def main(
     ):
         rows += [row for item in written(workspace.data, folder) for row in versions(item, shares)]
     summaries = [parse_record(row, 1) for row in rows if "_public" in row["task"] and not row["question"]]
+    sums = list(worked())
     changed = [*altered(_public_answers(workspace.data), Random(seed)), *misplaced(summaries, Random(seed))]
-    rows += [
-        stamp("generated-answers", 1) | item
-        for item in (*changed, *worked(), *misworked(worked()), *linked())
-    ]
+    rows += [stamp("generated-answers", 1) | item for item in (*changed, *sums, *misworked(sums), *linked())]
     write_jsonl(workspace.runs / "answers.jsonl", rows)
     note(f"Wrote {len(rows)} answers to {workspace.runs / 'answers.jsonl'}.")
 

@@ -1,10 +1,10 @@
 """Right answers that work out numbers, each with its formula: `[[57=2*24+9]]` is written "57"."""
 
-import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
+
+from autolabel.answers.folders import templates_in
 
 _WORKED = re.compile(r"\[\[(.*?)=(.*?)\]\]")
 
@@ -20,15 +20,8 @@ def with_formulas(template: str) -> dict[str, Any]:
 
 
 def worked() -> Iterator[dict[str, Any]]:
-    for path in sorted(Path(__file__).with_name("worked").glob("*.jsonl")):
-        with path.open(encoding="utf-8") as file:
-            for line, item in enumerate(map(json.loads, file), 1):
-                source = f"worked-{path.stem}-{line}"
-                shared = {
-                    "source": source,
-                    "task": "worked",
-                    "lang": item["lang"],
-                    "evidence": item["evidence"],
-                }
-                for turn, (question, template) in enumerate(item["turns"]):
-                    yield shared | {"id": f"{source}-{turn}", "question": question} | with_formulas(template)
+    for name, item in templates_in("worked"):
+        source = f"worked-{name}"
+        shared = {"source": source, "task": "worked", "lang": item["lang"], "evidence": item["evidence"]}
+        for turn, (question, template) in enumerate(item["turns"]):
+            yield shared | {"id": f"{source}-{turn}", "question": question} | with_formulas(template)

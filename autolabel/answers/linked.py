@@ -8,10 +8,10 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from random import Random
 from typing import Any
 
+from autolabel.answers.folders import templates_in
 from autolabel.answers.templates import SLOT, fallible_slots, filled
 
 Coins = Mapping[str, bool]
@@ -51,10 +51,8 @@ def answered(template: str, coins: Coins, errors: int, random: Random) -> dict[s
 
 
 def linked() -> Iterator[dict[str, Any]]:
-    for path in sorted(Path(__file__).with_name("linked").glob("*.jsonl")):
-        with path.open(encoding="utf-8") as file:
-            for number, line in enumerate(file, 1):
-                yield from versions_of(json.loads(line), f"linked-{path.stem}-{number}")
+    for name, item in templates_in("linked"):
+        yield from versions_of(item, f"linked-{name}")
 
 
 def versions_of(item: dict[str, Any], source: str) -> Iterator[dict[str, Any]]:

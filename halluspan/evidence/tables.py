@@ -148,7 +148,8 @@ def _html_table(text: str, tags: Sequence[regex.Match[str]]) -> Iterator[Table]:
         written = [[plain(html.unescape(_ANY_TAG.sub(" ", text[a:b]))) for a, b in row] for row in rows]
         placed = [((row[0][0], row[-1][1]), row) for row in rows]
         # A caption before the first row stays prose.
-        yield _table((tags[1].start(), tags[-1].end()), placed, written, is_headed=False)
+        has_caption = bool(_ANY_TAG.sub("", text[tags[0].end() : tags[1].start()]).strip())
+        yield _table((tags[has_caption].start(), tags[-1].end()), placed, written, is_headed=False)
 
 
 def find_tables(text: str) -> Iterator[Table]:

@@ -60,6 +60,7 @@ def unit_of_key(key: str, lexicon: Lexicon) -> Meaning | None:
     return None if not meaning or meaning.kind in _NO_UNITS or is_scaled or _PER.search(key) else meaning
 
 
+@lru_cache(maxsize=1024)
 def names_a_scale(text: str, lexicon: Lexicon) -> bool:
     """As "in thousands", "price cents", "€m" and "(£000)" do. A number's own "million" is part of it."""
     tokens = list(lexicon.tokens.finditer(text))

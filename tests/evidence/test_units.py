@@ -1,7 +1,8 @@
 import pytest
 
+from halluspan.components import find
 from halluspan.evidence.context import ContextChooser
-from halluspan.evidence.units import cut_into_units
+from halluspan.evidence.units import Cutter
 from halluspan.records.record import parse_record
 
 
@@ -10,7 +11,7 @@ def record(evidence, question=""):
 
 
 def read(evidence, question=""):
-    return [unit.text for unit in cut_into_units(record(evidence, question))]
+    return [unit.text for unit in Cutter().units(record(evidence, question))]
 
 
 @pytest.mark.parametrize(
@@ -19,6 +20,7 @@ def read(evidence, question=""):
         "| Plan | Audit log |\n|---|---|\n| Starter | ✗ |\n| Team | ✓ |",
         "Plan,Audit log\r\nStarter,no\r\nTeam,yes\r\n",
         "Plan\tAudit log\nStarter\tno\nTeam\tyes",
+        "<table><tr><th>Plan<th>Audit&nbsp;log<tr><td>Starter<td>no<tr><td><b>Team</b></td><td>✓</td></table>",
     ],
 )
 def test_a_value_stays_with_its_header_and_row(table):
@@ -26,7 +28,7 @@ def test_a_value_stays_with_its_header_and_row(table):
 
 
 def test_json_reads_as_words_and_each_record_stays_apart():
-    units = cut_into_units(record({"hotels": [{"name": "Brisa", "petsAllowed": False}, {"wifi": None}]}))
+    units = Cutter().units(record({"hotels": [{"name": "Brisa", "petsAllowed": False}, {"wifi": None}]}))
     assert [(unit.text, unit.path) for unit in units] == [
         ("• hotels – name: Brisa; pets allowed: no.", ("hotels", 0)),
         ("• hotels – wifi: unknown.", ("hotels", 1)),
@@ -55,3 +57,73 @@ def test_short_evidence_is_read_whole_and_long_evidence_in_its_own_order():
     assert {7, 300, 301} <= set(chosen)
     assert len(chosen) < 15
     assert len(chooser.context(wanted, 10_000)) == 302
+
+
+@pytest.mark.parametrize(
+    ("text", "units"),
+    [
+        (
+            "NAME      STATUS     RESTARTS\nsearch-0  Running    0\nsearch-1  OOMKilled  6",
+            [
+                "• NAME: search-0; STATUS: Running; RESTARTS: 0.",
+                "• NAME: search-1; STATUS: OOMKilled; RESTARTS: 6.",
+            ],
+        ),
+        ("       total   used\nSwap:   4096   1536", ["• Swap:; total: 4096; used: 1536."]),
+        (
+            'name,stock\n"Cable, long",450\nLamp,12',
+            ["• name: Cable, long; stock: 450.", "• name: Lamp; stock: 12."],
+        ),
+        ("Joining fee | £15\nMonthly fee | £30", ["• Joining fee; £15.", "• Monthly fee; £30."]),
+        ("Item | 2023\nRent | 4100", ["• Item: Rent; 2023: 4100."]),
+        ("Deductible: $1,500\nMaximum: $6,500", ["Deductible: $1,500", "Maximum: $6,500"]),
+        ("  -q  Say less\n  -v  Say more", ["-q Say less", "-v Say more"]),
+        (
+            "\tat Pool.get(Pool.java:181)\n\tat Main.run(Main.java:57)",
+            ["at Pool.get(Pool.java:181)", "at Main.run(Main.java:57)"],
+        ),
+    ],
+    ids=["aligned", "row-names", "quoted", "no-header", "years", "thousands", "options", "indented"],
+)
+def test_tables_are_told_from_lines_that_only_look_like_them(text, units):
+    assert read(text) == units
+
+
+def test_a_pages_line_break_parts_no_value_but_a_logs_does():
+    opening = "In the third quarter of the year the revenue was"
+    assert (
+        read(f"{opening} $612 mil-\nlion.")
+        == read(f"{opening}\n$612 million.")
+        == [f"{opening} $612 million."]
+    )
+    assert len(read("10:01 the worker was stopped with the exit code 137\nworker: started again.")) == 2
+
+
+@pytest.mark.parametrize(
+    ("evidence", "spelled"),
+    [
+        ({"createdAt": 1751328000000, "ok": 1}, "created at: 2025-07-01 00:00 UTC"),
+        ({"views": 1751328000, "ok": 1}, "views: 1751328000;"),
+        ({"duration": "PT1H55M", "ok": 1}, "duration: 1 hour 55 minutes"),
+        ({"object": "charge", "amount": 14999, "currency": "usd"}, "amount: 149.99;"),
+        ({"object": "charge", "amount": 14999, "currency": "jpy"}, "amount: 14999;"),
+        ("{'in_stock': False, 'price': Decimal('9.50')}", "in stock: no; price: 9.50"),
+        ("[(datetime.datetime(2025, 3, 7, 18, 42, 11), 'Ana')]", "2025-03-07 18:42, Ana"),
+    ],
+)
+def test_what_programs_write_is_spelled_out(evidence, spelled):
+    assert spelled in read(evidence)[0]
+
+
+def test_deep_json_is_still_read():
+    assert read('{"a":' * 400 + "7" + "}" * 400)[0].endswith("(a: 7).")
+
+
+def test_a_model_that_names_the_earlier_chooser_keeps_its_units():
+    given = record(["Joining fee | £15\nMonthly fee | £30", {"id": "a/b.md", "created": 1751328000}])
+    chooser = find("chooser", "context.v1")(given)
+    assert [unit.text for unit in chooser.units] == [
+        "• Joining fee: Monthly fee; £15: £30.",
+        "id: a/b.md; created: 1751328000.",
+    ]
+    assert not chooser.addresses

@@ -27,6 +27,9 @@ def correction(answer, wrong, evidence):
         ("The bridge was designed by Ines Carter.", "Carter", BRIDGE, "Marlowe"),
         ("桥长520米。", "520", "这座桥长420米。", "420"),
         ("The total is 95 euros.", "95", {"order": "A", "total": "59 euros"}, "59"),
+        ("Das Limit ist 35.000.", "35.000", "Das Limit ist 25,000.00.", "25.000,00"),
+        ("The parcel is 1Z99AA1048.", "1Z99AA1048", "The parcel is 1Z99AA1084.", "1Z99AA1084"),
+        ("It is due on 30.04.2026.", "30.04.2026", "It is due on 2025-04-30.", "2025-04-30"),
     ],
 )
 def test_a_correction_is_the_evidences_own_words(answer, wrong, evidence, expected):
@@ -39,8 +42,11 @@ def test_a_correction_is_the_evidences_own_words(answer, wrong, evidence, expect
         ("The bridge was painted green by the town's volunteers.", "painted green by the town's", BRIDGE),
         ("The bridge weighs 900 tonnes.", "900", "The bridge is 420 metres long."),
         ("Tickets cost 7 euros.", "7", ["Tickets cost 5 euros.", "Tickets cost 9 euros."]),
+        ("It locks for 60 minutes.", "60 minutes", "It locks for 1 hour."),
+        ("The charge was $149.99.", "149.99", "The charge was 14999."),
+        ("It took 3 or 4 days.", "3 or 4", "It took 9 days."),
     ],
-    ids=["no-value", "other-dimension", "two-readings"],
+    ids=["no-value", "other-dimension", "two-readings", "same-length", "cents", "one-for-two"],
 )
 def test_there_is_none_where_it_would_be_a_guess(answer, wrong, evidence):
     assert correction(answer, wrong, evidence) is None

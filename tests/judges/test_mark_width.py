@@ -35,3 +35,13 @@ def test_trees_mark_a_swapped_name_alone_unless_an_older_model_says_otherwise(he
     doc = judge.pipeline.doc(Record(0, words, "", ("The choir was founded in Oslo.",)))
     judgement = judge.judgement(doc, word_table(doc, {}), np.array([0.12] * 5 + [0.45]))
     assert " ".join(np.array(words.split())[judgement.decoding.marked(judgement.probs)]) == marked
+
+
+@pytest.mark.parametrize(("whole_values", "marked"), [(True, "€2,100"), (False, "€")])
+def test_a_mark_covers_a_whole_value_unless_an_older_model_says_otherwise(whole_values, marked):
+    judge = Model.load(model_folder("fast")).judges[Role.support]
+    settings = {"word_share": 1.0, "threshold": 0.3, "whole_values": whole_values}
+    judge = replace(judge, scaling=judge.scaling.model_copy(update=settings))
+    doc = judge.pipeline.doc(Record(0, "It is €2,100", "", ("It is €1,200.",)))
+    judgement = judge.judgement(doc, word_table(doc, {}), np.array([0.01, 0.01, 0.9, 0.01]))
+    assert "".join(np.array(doc.spellings)[judgement.decoding.marked(judgement.probs)]) == marked

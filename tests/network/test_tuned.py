@@ -101,6 +101,19 @@ def test_a_list_reads_the_same_with_and_without_its_marks(files, plain, markdown
     assert ids(plain, "context.v1") != ids(markdown, "context.v1")
 
 
+@pytest.mark.parametrize(
+    ("plain", "styled"),
+    [
+        ("It shuts (at 8 PM) in Paris.", "It shuts (at **8** PM) in *Paris*."),
+        ("| Lift |\n|---|\n| no |", "| Lift |\n|---|\n| ❌ |"),
+    ],
+)
+def test_emphasis_and_signs_read_as_the_plain_words(files, plain, styled):
+    [one], [other] = passes_of(files, plain), passes_of(files, styled)
+    assert one.ids.tolist() == other.ids.tolist()
+    assert one.own.tolist() == other.own.tolist()
+
+
 def test_passes_cover_every_word_once_however_long_the_answer_and_evidence(files):
     answer = "The tower was finished in 1889. " * 200 + "tower " * 2000
     passes = passes_of(files, answer, "It is in Paris. " * 2000)

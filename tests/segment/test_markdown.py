@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from halluspan.components import find
 from halluspan.segment.markdown import segment
+from halluspan.text.emphasis import SEAM, seamless
 
 PIECES = ["# ", "- ", "1. ", "**", "`", "```", "|", "|---|", "> ", "\n", "\n\n", "\r\n", "  ", "[2]", "<b>"]
 
@@ -52,6 +54,16 @@ def test_step_numbers_claim_nothing():
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=25).map("".join))
 def test_claims_are_ordered_ranges_of_the_untouched_answer(answer):
     found = segment(answer)
-    assert all(kept in (" ", given) for kept, given in zip(found.text, answer, strict=True))
+    assert all(kept in (" ", SEAM, given) for kept, given in zip(found.text, answer, strict=True))
     edges = [0, *(edge for claim in found.claims for edge in claim[:2]), len(answer)]
     assert edges == sorted(edges)
+
+
+def test_a_whole_sentence_in_a_list_needs_no_sentence_above_it():
+    answer = "# Rooms\n\nAll are quiet.\n\n- Each has a desk.\n- A kettle"
+    assert [lead for *_, lead in claims(answer)[2:]] == [["Rooms"], ["Rooms", "All are quiet."]]
+    assert len(find("segmenter", "markdown.v1")(answer).claims[2].lead) == 2
+
+
+def test_emphasis_joins_what_it_touches_except_digits():
+    assert seamless(segment("是**三班**, (`x`) and 2**3").text) == "是三班, (x) and 2  3"

@@ -11,7 +11,7 @@ IN_THOUSANDS = "Spending (£ thousands)\n\n| Area | 2024 |\n|---|---|\n| Food | 
 HOURS = {"hours": {"Monday": "9:00-17:00", "Tuesday": "9:00-17:00", "Wednesday": "9:00-13:00"}}
 
 
-def statuses(answer, evidence, question="", reader="values.v3"):
+def statuses(answer, evidence, question="", reader="values.v4"):
     record = parse_record({"answer": answer, "evidence": evidence, "question": question}, 1)
     doc = replace(support_pipeline(), value_reader=reader).doc(record)
     return {name for name, flags in doc.values.items() if flags.any()}

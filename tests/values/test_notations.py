@@ -1,0 +1,103 @@
+"""Values as programs and other languages write them, and numbers that are no amounts."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from halluspan.pipeline import support_pipeline
+from halluspan.records.record import parse_record
+from halluspan.text.lexicon import Lexicon, current_lexicon
+from halluspan.values.statement import read_statement
+
+IN_MILLIONS = "In millions of USD\n\n| Item | 2024 |\n|---|---|\n| Revenue | 4,820 |"
+PIECES = [*"0123456789 .,:-_$½万만折MBGhms\u1680", "오후 ", "시", " million", "timeout=", "T12:00:00"]
+
+
+def statuses(answer, evidence, **parts):
+    doc = replace(support_pipeline(), **parts).doc(parse_record({"answer": answer, "evidence": evidence}, 1))
+    return {name for name, flags in doc.values.items() if flags.any()}
+
+
+@pytest.mark.parametrize(
+    ("answer", "evidence"),
+    [
+        ("It opens at **8** PM.", "It opens at 20:00."),
+        ("Revenue was $1.9B.", "Revenue was $1.9 billion."),
+        ("Revenue was $4.82 billion.", IN_MILLIONS),
+        ("It costs between $3 million and $4 million.", "It costs $3-4 million."),
+        ("The disk is 98 GB.", "The disk is 98G."),
+        ("The timeout is 30 minutes.", {"timeout": "30m", "ok": True}),
+        ("It was 768m.", "mem_limit: 768m"),
+        ("The limit is 10 MB.", "The limit is 10_485_760 bytes."),
+        ("It took 3 minutes 32 seconds.", {"duration_seconds": 212, "ok": True}),
+        ("料金は1万2800円です。", "料金は12,800円です。"),
+        ("Cuesta 25 mil euros.", "Cuesta 25.000 euros."),
+        ("Den går 7 mil på en laddning.", "Den går 70 km på en laddning."),
+        ("Arriva alle 19.55.", "Arriva alle 19:55."),
+        ("Saat 14.30 gibi, yani 14.30 civarı.", {"from": "14:30", "ok": True}),
+        ("오후 6시 45분에 출발합니다.", {"departure": "18:45", "ok": True}),
+        ("It starts at 4:00 PM CET.", {"start": "2025-01-21T15:00:00Z", "ok": True}),
+        ("It is due on 2025-04-30.", "It is due on April 30, 2025."),
+        ("It comes on Tuesday, March 11.", {"eta": "2025-03-11", "ok": True}),
+        ("Call (800) 555-0142.", {"phone": "+18005550142", "ok": True}),
+        ("The fix is 4be81d0.", "The fix is commit 4be81d09c3a7."),
+        ("It lost money in FY23.", "It lost money in FY2023, but not in FY2024."),
+        ("It uses TypeScript 5.4.", {"typescript": "5.4.5", "ok": True}),
+        ("A visit costs $0.", "A visit is free."),
+        ("It opens at 8 am.", "It is open 8-8 pm."),
+    ],
+)
+def test_a_right_value_is_borne_out(answer, evidence):
+    assert (found := statuses(answer, evidence))
+    assert not found & {"absent", "conflict", "maybe_derived"}
+
+
+@pytest.mark.parametrize(
+    ("answer", "evidence"),
+    [
+        ("Take 10 mg.", ["Take 10 micrograms.", "It upsets 1 in 10 people."]),
+        ("You get 4 months.", "Section 4. You get four weeks."),
+        ("Uploads may be 25 GB.", "MAX_UPLOAD_MB=25"),
+        ("The limit is 512 GiB.", "memory: 512Mi"),
+        ("The low is 4°F.", {"low": -4, "high": 8}),
+        ("The refund was $42.50.", {"amount": 42.5, "currency": "EUR"}),
+        ("Custa R$ 49,50.", "It costs $49.50."),
+        ("Revenue was $4.82 million.", IN_MILLIONS),
+        ("Es waren 2,4 Billionen.", "It was $2.4 billion."),
+        ("체험 기간은 14개월입니다.", "The trial lasts 14 days."),
+        ("Sale a las 6:45 a. m.", {"departure": "18:45", "ok": True}),
+        ("It comes on Friday, March 11.", {"eta": "2025-03-11", "ok": True}),
+        ("Sie ist am 30.05.2025 fällig.", {"due": "2025-04-30", "ok": True}),
+        ("The host is db-prod-07.", "The host db-prod-02 failed 5 times."),
+        ("It runs on t3.xlarge.", "It runs on t3.large."),
+    ],
+)
+def test_a_wrong_value_is_in_conflict(answer, evidence):
+    assert "conflict" in statuses(answer, evidence)
+
+
+def test_a_stored_model_keeps_its_reader_and_its_lexicon():
+    assert statuses("The host is db-07.", "The host db-02 failed 5 times.", value_reader="values.v3") == {
+        "maybe_derived"
+    }
+    lexicon = replace(current_lexicon(), respellings=())
+    assert statuses("The disk is 98 GB.", "The disk is 98G.", lexicon=lexicon) == {"conflict"}
+
+
+def test_an_offset_from_utc_is_no_time():
+    stated = read_statement("2025-09-04T15:00:00-07:00, and 9:00-17:00", current_lexicon())
+    assert [time.spelling for time in stated.times] == ["15:00", "9:00", "17:00"]
+
+
+def test_a_lexicon_keeps_its_respellings(tmp_path):
+    current_lexicon().save(tmp_path / "lexicon.json")
+    assert Lexicon.load(tmp_path / "lexicon.json").digest == current_lexicon().digest
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+def test_every_value_has_a_place_in_the_text_as_written(text):
+    stated = read_statement(text, current_lexicon())
+    for start, end in (each.place for each in (*stated.numbers, *stated.times, *stated.days)):
+        assert 0 <= start < end <= len(text)
