@@ -100,7 +100,10 @@ class Evidence(Protocol):
 
 @dataclass(frozen=True)
 class Doc:
-    """`claim_of` and each of `values` have an item per word; with evidence, `selections` one per claim."""
+    """`claim_of` and each of `values` have an item per word; with evidence, `selections` one per claim.
+
+    `restated` are the values that the evidence spells another way, in order, each with that spelling.
+    """
 
     record: Record
     segments: Segments
@@ -109,6 +112,7 @@ class Doc:
     evidence: Evidence | None
     selections: list[Selection]
     values: Mapping[str, np.ndarray] = field(default_factory=dict)
+    restated: Sequence[tuple[Range, str]] = ()
 
     @property
     def claims(self) -> list[Claim]:

@@ -55,7 +55,9 @@ class Pipeline:
         doc = Doc(record, segments, words, np.maximum(claim_of, 0), evidence, selections)
         if not len(words):
             return doc
-        return replace(doc, values=find("value_reader", self.value_reader)(doc, self.lexicon))
+        # A reader gives the values' statuses, or a Doc if it has more to say.
+        read = find("value_reader", self.value_reader)(doc, self.lexicon)
+        return read if isinstance(read, Doc) else replace(doc, values=read)
 
 
 def annotator_pipeline() -> Pipeline:

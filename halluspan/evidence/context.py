@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
-import regex
 
 from halluspan.components import component
 from halluspan.doc import Selection
@@ -26,8 +25,6 @@ _LEAST_SHARE_OF_BEST = 0.12
 # A term in more units than this tells nothing, and would make the time grow with the evidence.
 _MOST_HOLDERS = 2000
 _FARTHEST_NEIGHBOUR = 40
-# A URL, a file or a chunk's id. A plain word or number may be part of a claim.
-_ADDRESS = regex.compile(r"(?=.*\p{L})(?=.*\w[./_:#-]+\w).{5,500}")
 
 
 @component("chooser", "context.v2")
@@ -37,7 +34,7 @@ class ContextChooser:
     def __init__(self, record: Record) -> None:
         self.units = self.cutter.units(record)
         names = (name for passage in addressed(record.evidence) for name in (passage.id, *passage.origins))
-        self.addresses = [name for name in names if isinstance(name, str) and _ADDRESS.fullmatch(name)]
+        self.addresses = [name for name in names if isinstance(name, str)]
         self.terms: list[frozenset[str]] = []
         self._tokens = [estimated_tokens(unit.text) for unit in self.units]
         self.size = sum(self._tokens)

@@ -9,17 +9,18 @@ import regex
 from halluspan.evidence.json_units import key_words
 
 _MOMENT_KEY = regex.compile(
-    r"(?i)\b(?:at|time|timestamp|ts|date|created|updated|modified|expires|expiry|exp|iat|start|end|due|dt)$"
+    r"(?i)\b(?:at|time|timestamp|ts|date|created|updated|modified|expires|expiry|exp|iat|start|end|due|dt"
+    r"|login|seen)$"
 )
-# From 2001 to 2039.
-_SECONDS = range(1_000_000_000, 2_200_000_000)
+# In seconds or milliseconds, from 2001 to 2039.
+_TIMESTAMP = regex.compile(r"(?P<seconds>(?:1\d|2[01])\d{8})(?:\d{3}|\.\d+)?")
 _DURATION = regex.compile(
     r"P(?=T?\d)(?:(?P<years>\d+)Y)?(?:(?P<months>\d+)M)?(?:(?P<weeks>\d+)W)?(?:(?P<days>\d+)D)?"
     r"(?:T(?=\d)(?:(?P<hours>\d+)H)?(?:(?P<minutes>\d+)M)?(?:(?P<seconds>[\d.]+)S)?)?"
 )
 _PYTHON_DATE = regex.compile(r"\b(?:datetime\.)?date(?:time)?\((\d{4}(?:, \d+){2,6})(?:, tzinfo=[\w.]+)?\)")
 _DECIMAL = regex.compile(r"\bDecimal\(('[-\d.]+')\)")
-_DEEPEST = 50
+_DEEPEST, _MOST_CENTS = 50, 10**15
 _WITHOUT_CENTS = ("jpy", "krw", "vnd", "clp")
 _STRIPE_AMOUNT = regex.compile(r"(?:unit_)?amount(?:_\w+)?|(?:sub)?total")
 
@@ -35,16 +36,14 @@ def without_calls(printed: str) -> str:
 
 
 def _field(key: Any, value: Any, record: Mapping[Any, Any], depth: int) -> Any:
-    if type(value) is not int:
-        return spelled_out(value, depth + 1)
     # Stripe names each record's kind, and gives money in cents.
-    currency = record.get("currency") if "object" in record else None
+    currency = record.get("currency") if "object" in record and type(value) is int else None
     if isinstance(currency, str) and currency not in _WITHOUT_CENTS and _STRIPE_AMOUNT.fullmatch(str(key)):
-        return f"{'-' * (value < 0)}{abs(value) // 100}.{abs(value) % 100:02}"
-    seconds = next((each for each in (value, value // 1000) if each in _SECONDS), None)
-    if seconds and _MOMENT_KEY.search(key_words(key)):
-        return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC ({value})"
-    return value
+        return f"{value / 100:.2f} ({value} cents)" if abs(value) < _MOST_CENTS else value
+    stamp = isinstance(value, int | float | str) and _TIMESTAMP.fullmatch(str(value))
+    if stamp and _MOMENT_KEY.search(key_words(key)):
+        return f"{datetime.fromtimestamp(int(stamp['seconds']), UTC):%Y-%m-%d %H:%M} UTC ({value})"
+    return spelled_out(value, depth + 1)
 
 
 def spelled_out(data: Any, depth: int = 0) -> Any:

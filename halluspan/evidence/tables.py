@@ -20,6 +20,7 @@ SENTENCE_END = regex.compile(r"[.!?:。]\s*$")
 _CELL = {mark: regex.compile(rf'(?<=^|[\n{mark}])(?: *"[^"\n]*" *|[^\n{mark}]*)') for mark in "\t;,"}
 _QUOTED = regex.compile(r'"[^"\n]*"')
 _PARTING_COMMA = regex.compile(r"(?<!\d),|,(?!\d{3}\b)")
+_BOX_RULER = regex.compile(r"\s*+\+?(?:-++\+)++-*+\s*+")
 _GUTTER = regex.compile(r"\S {2,}+\S")
 _TITLE = regex.compile(r"(?:(?:19|20)\d\d|[\p{L}%][^\s=]{0,23})(?: \S+){0,3}|")
 _FIGURE = regex.compile(r"(?!(?:19|20)\d\d$)\W*\d")
@@ -71,7 +72,7 @@ def _shape(text: str, line: Range) -> tuple[str, int] | None:
     content = _QUOTED.sub('""', text[slice(*line)])
     # A tab that only indents parts nothing.
     content = content if "\t" in content.lstrip() else content.lstrip()
-    if "|" in text[slice(*line)]:
+    if "|" in text[slice(*line)] or _BOX_RULER.fullmatch(text, *line):
         return "|", 0
     if SENTENCE_END.search(content):
         return None
@@ -89,7 +90,7 @@ def _aligned_cells(text: str, lines: Sequence[Range]) -> list[list[Range]]:
         row[: end - start] = [not letter.isspace() for letter in text[start:end]]
     columns = (
         own
-        for own in runs(inked.any(0))[1:]
+        for own in runs(inked.sum(0) > 0)[1:]
         if all(each[:, slice(*own)].any() for each in (inked[:1], inked[1:]))
     )
     edges = [0, *(start for start, _ in columns), _WIDEST_ALIGNED]
@@ -113,7 +114,9 @@ def _line_table(text: str, lines: list[Range], mark: str) -> Table | None:
         return None
     rows = [(stripped(text, *line), own) for line, own in zip(kept, cells, strict=True)]
     written = [[plain(text[a:b]).strip('"') for a, b in own] for own in cells]
-    return _table((lines[0][0], lines[-1][1]), rows, written, is_headed=len(kept) < len(lines))
+    return _table(
+        (lines[0][0], lines[-1][1]), rows, written, is_headed=lines[lines.index(kept[0]) + 1] != kept[1]
+    )
 
 
 def _line_tables(text: str, start: int, end: int) -> Iterator[Table]:

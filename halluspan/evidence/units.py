@@ -1,5 +1,6 @@
 """Passages cut into units that keep their address: sentences, table rows and JSON records."""
 
+import html
 import json
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,6 +24,7 @@ from halluspan.text.spans import Range
 Stretch = tuple[Range, tuple[Cell, ...]]
 _STATEMENT = regex.compile(r"[.!。！।]\W*$")
 _HEADING = regex.compile(r"#+ |.{1,80}[:：]$")
+_ENTITY = regex.compile(r"&(?:[a-z]{2,8}\d{0,2}|#\d{2,5}|#x[\da-fA-F]{2,4});")
 _HYPHENATED = regex.compile(r"-(?<=\p{Ll}{2}-)\r?\n *(?=\p{Ll}{2})")
 # A page's full line that breaks at a number or a hyphen, in a sentence that soon ends. A log's lines do not.
 _WRAP_AT_VALUE = regex.compile(
@@ -48,7 +50,7 @@ class Cutter:
         return spelled_out(data_of(passage))
 
     def read(self, sentence: str) -> str:
-        return plain(_HYPHENATED.sub("", sentence))
+        return plain(_ENTITY.sub(lambda entity: html.unescape(entity[0]), _HYPHENATED.sub("", sentence)))
 
     def stretches(self, text: str) -> Iterator[Stretch]:
         def sentences(start: int, end: int) -> Iterator[Stretch]:

@@ -10,13 +10,15 @@ import regex
 from halluspan.doc import Cell, Doc, Unit
 from halluspan.evidence.units import cell_places
 from halluspan.explain.attention import Gaze
-from halluspan.explain.items import Item, Offer, are_alike, in_place_of, is_restated, items_of
+from halluspan.explain.items import Item, Offer, are_alike, in_place_of, is_in_other_unit, items_of
 from halluspan.explain.sources import term_set
 from halluspan.text.lexicon import Lexicon
 from halluspan.text.matching import search_terms
 from halluspan.text.spans import Range
 
 _CLAUSE_END = regex.compile(r"[,;] |[，；]")
+# Not a symbol, such as km.
+_WORD, _SAID_CHARS = regex.compile(r"\p{L}{4}|\p{Han}"), 1000
 _MOST_ITEMS, _MOST_OTHER_LETTERS = 3, 12
 # By the words around it, the best offer must lead by this; by attention, it needs a share and a ratio.
 _NEIGHBOURS, _UNITS, _LEAST_LEAD = 6, 2, 0.35
@@ -94,9 +96,9 @@ class Corrector:
             # None stands for leaving it, as with the right month beside a wrong day.
             rivals: dict[tuple[Range, str] | None, tuple[float, Offer]] = {}
             for fit, offer in sorted(offers, key=lambda each: -each[0]):
-                restates = is_restated(wrong, offer.item)
-                stays = restates or (inside.keys() - {(a, b)} and offer.item.same == wrong.same)
-                change = None if restates else in_place_of(wrong, text, (start, end), offer)
+                is_unlike = is_in_other_unit(wrong, offer, self._lexicon)
+                stays = is_unlike or (inside.keys() - {(a, b)} and offer.item.same == wrong.same)
+                change = None if is_unlike else in_place_of(wrong, text, (start, end), offer)
                 if offer.item.same not in said and (change or stays):
                     rivals.setdefault(change, (fit, offer))
                 if len(rivals) == 2:
@@ -105,6 +107,8 @@ class Corrector:
                 return None
             if change := next(iter(rivals)):
                 ((a, b), words), offer = change, rivals[change][1]
+                if not self._suits(claim, wrong, words, offer):
+                    return None
                 # Parts of two facts, or one value twice, would make a new falsehood.
                 if a < done or end < b or any(each == offer or each.unit != offer.unit for each in used):
                     return None
@@ -112,6 +116,20 @@ class Corrector:
         if (corrected := corrected + written[done:end]) == written[start:end]:
             return None
         return Correction(corrected, self._units[used[-1].unit], used[-1].cell)
+
+    def _suits(self, claim: int, wrong: Item, words: str, offer: Offer) -> bool:
+        """A row keeps a label that the evidence has, and a claim takes no word from another language."""
+        start, end, _, _, cells = self._doc.claims[claim]
+        if wrong.kind == "name":
+            is_label = bool(cells) and start + wrong.place[1] <= cells[0][1][1]
+            return not (
+                is_label and all(term in (self._doc.evidence or ()) for term in term_set(str(wrong.same)))
+            )
+        said, unit = f"{self._doc.record.question} {self._doc.text[start:end]}", self._units[offer.unit]
+        shares_words = any(
+            not term[0].isdigit() for term in term_set(said[-_SAID_CHARS:]) & term_set(unit.text)
+        )
+        return wrong.kind == "code" or shares_words or not _WORD.search(words)
 
     def _looked_at(self, gaze: Gaze) -> Iterator[tuple[float, Offer]]:
         for unit, _ in gaze.units():

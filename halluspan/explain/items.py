@@ -12,6 +12,7 @@ from halluspan.text.matching import search_terms
 from halluspan.text.spans import Range
 from halluspan.values.codes import find_codes, look_alike
 from halluspan.values.facts import is_year
+from halluspan.values.keyed import unit_of_key
 from halluspan.values.statement import read_statement
 
 _NAME_WORD = r"\p{Lu}[\p{L}\p{M}]*(?:[-'’]\p{Lu}[\p{L}\p{M}]+|-\p{Ll}+)*"
@@ -110,16 +111,23 @@ def in_place_of(wrong: Item, text: str, span: Range, offer: Offer) -> tuple[Rang
         return None
     if wrong.scale == item.scale or (not item.dimension and wrong.scale[1] == item.scale[1]):
         return wrong.core, words
-    return (wrong.place, offer.text[slice(*item.place)]) if has_units and wrong.place[1] <= span[1] else None
+    # After a currency's sign, the evidence's word for it would come twice.
+    is_signed = item.scale[1] == 1 and regex.search(r"\p{Sc}$", text[: wrong.place[0]])
+    whole = words if is_signed else offer.text[slice(*item.place)]
+    return (wrong.place, whole) if has_units and wrong.place[1] <= span[1] else None
 
 
-def is_restated(wrong: Item, item: Item) -> bool:
-    """As 1 hour is 60 minutes. A bare number far larger than an amount may be in cents or bytes."""
+def is_in_other_unit(wrong: Item, offer: Offer, lexicon: Lexicon) -> bool:
+    """Then its digits are no correction: 1 hour is 60 minutes, and a bare number may be in cents or bytes."""
+    item, keyed = offer.item, offer.cell and unit_of_key(offer.cell.key, lexicon)
     if not (wrong.dimension and wrong.written and item.written):
         return False
+    if not item.dimension and keyed and keyed.kind == wrong.dimension:
+        return keyed.size != wrong.scale[0] and item.written != wrong.written
     ratio = item.written * item.scale[1] / (wrong.written * wrong.scale[1])
     if not item.dimension:
-        return item.place == item.core and (math.isclose(ratio, 100) or ratio > _FAR_LARGER)
+        is_fraction = wrong.dimension == "share" and item.written < 1 <= wrong.written
+        return item.place == item.core and (math.isclose(ratio, 100) or ratio > _FAR_LARGER or is_fraction)
     in_other_unit = item.dimension == wrong.dimension and item.scale[0] != wrong.scale[0]
     return in_other_unit and math.isclose(ratio * item.scale[0], wrong.scale[0], rel_tol=_CONVERSION)
 
@@ -134,7 +142,9 @@ def _decimal_mark(words: str, item: Item) -> str | None:
 
 def _punctuated_as(written: str, wrong: Item, words: str, item: Item) -> str:
     """To a reader of "35.000", the evidence's "25,000" would be 25."""
-    marks = {_decimal_mark(written, wrong), _decimal_mark(words, item)}
+    marks = {_decimal_mark(written, wrong), mark := _decimal_mark(words, item)}
+    if mark and (space := regex.search(r"\s", written)):
+        words = words.replace(mark.translate(_OTHER_MARK), space[0])
     return words.translate(_OTHER_MARK) if marks == {".", ","} else words
 
 

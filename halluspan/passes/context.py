@@ -1,7 +1,8 @@
 """Passes that read several claims at once, after as much of the evidence as fits, in its own order."""
 
 import math
-from collections.abc import Container, Iterator, Sequence
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -18,6 +19,7 @@ from halluspan.text.emphasis import SEAM, seamless
 from halluspan.text.markup import SIGNS
 from halluspan.text.matching import ascii_digits, estimated_tokens, search_terms
 from halluspan.text.moments import find_moments, respelled
+from halluspan.text.rewritten import Edit
 from halluspan.text.spans import Range, mask_of, paint
 from halluspan.values.facts import STATUSES
 
@@ -60,8 +62,9 @@ class ContextPass:
 class _Reading:
     """Text for the encoder, and the range of the original behind each of its characters."""
 
-    def __init__(self, answer: str) -> None:
-        self._answer = answer
+    def __init__(self, answer: str, spellings: Sequence[Edit] = ()) -> None:
+        """`spellings` are read in place of their ranges, in order."""
+        self._answer, self._spellings = answer, spellings
         self.letters: list[str] = []
         self.ranges: list[Range] = []
 
@@ -90,24 +93,27 @@ class _Reading:
     def copy(self, start: int, end: int) -> None:
         self.insert(" ")
         done = start
-        for moment in find_moments(self._answer[start:end]):
-            first, last = (start + at for at in moment.place)
-            self._copy(done, first)
-            self.insert(" ")
-            self.insert(moment.spelling, (first, last))
-            done = last
+        own = self._spellings[
+            bisect(self._spellings, ((start, 0), "")) : bisect(self._spellings, ((end, 0), ""))
+        ]
+        moments = [
+            ((start + m.place[0], start + m.place[1]), m.spelling)
+            for m in find_moments(self._answer[start:end])
+        ]
+        for (first, last), spelling in sorted([*own, *moments], key=lambda each: each[0][0]):
+            if first >= done:
+                self._copy(done, first)
+                self.insert(" ")
+                self.insert(spelling, (first, last))
+                done = last
         self._copy(done, end)
 
-    def add(self, claim: Claim, is_listed: bool, signs: Container[Range]) -> None:
+    def add(self, claim: Claim, is_listed: bool) -> None:
         self.insert(" •" if is_listed else {"row": " •", "code": " `"}.get(claim.kind, ""))
         for at, (title, cell) in enumerate(claim.cells):
             header = self._answer[slice(*title)]
             self.insert(";" * bool(at) + f" {header}:" * bool(header))
-            if cell in signs:
-                self.insert(" ")
-                self.insert(SIGNS[self._answer[slice(*cell)]], cell)
-            else:
-                self.copy(*cell)
+            self.copy(*cell)
         if not claim.cells:
             self.copy(claim.start, claim.end)
         if claim.kind == "code" or not _ENDED.search(self._answer[claim.start : claim.end].rstrip()):
@@ -235,13 +241,13 @@ class ContextPassMaker:
     def _claims(
         self, doc: Doc, answer: str, window: range, listed: Sequence[bool]
     ) -> tuple[list[int], np.ndarray]:
-        reading = _Reading(answer)
+        signs = ((place, SIGNS[answer[slice(*place)]]) for place in doc.segments.signs)
+        reading = _Reading(answer, sorted([*doc.restated, *signs]))
         if window.start:
             for start, end in sorted({*doc.claims[window.start].lead, doc.claims[window.start - 1][:2]}):
                 reading.insert(f" {seamless(answer[start:end])[-_LEAD_CHARS:]}")
-        signs = set(doc.segments.signs)
         for at in window:
-            reading.add(doc.claims[at], listed[at], signs)
+            reading.add(doc.claims[at], listed[at])
         ids, ranges = self._encoded(reading)
         return ids, np.array(ranges, np.int64).reshape(-1, 2)
 

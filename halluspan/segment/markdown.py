@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import regex
@@ -28,6 +27,9 @@ _COUNTED = regex.compile(r"(\p{L}{2,12} |第)?(\d{1,2})(?:[:：]\D|[.)] |步| [-
 _FINISHED = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"'\s]*+$")
 # A footnote, or a line of a list of sources.
 _REFERENCE = regex.compile(r"(?m)^[-* ]{0,4}\[\^?(\d{1,3})\]:? +\S")
+_SOURCES_TITLE = regex.compile(
+    r"(?i)(?:sources?|references|quellen?|fuentes?|fontes?|fonti|références|источники|来源|参考资料|出典)\W*"
+)
 _NAMED_SOURCE = regex.compile(rf"\b{SOURCE_WORD}s? ?\K\d{{1,2}}(?:(?:,? (?:and|&) |, )\d{{1,2}})*\b")
 
 
@@ -181,6 +183,6 @@ def segment(answer: str) -> Segments:
     claims = [_with_needed_lead(claim, found.text, headings) for claim in found.claims]
     signs = [cell for claim in claims for _, cell in claim.cells if answer[slice(*cell)] in SIGNS]
     references = frozenset(map(int, _REFERENCE.findall(answer)))
-    return replace(
-        found, text=with_seams(answer, found.text), claims=claims, signs=signs, references=references
-    )
+    titles = [claim[:2] for claim in claims if _SOURCES_TITLE.fullmatch(answer, claim.start, claim.end)]
+    text, numbering = with_seams(answer, found.text), [*found.numbering, *titles]
+    return Segments(text, found.blocks, claims, numbering, signs, references)

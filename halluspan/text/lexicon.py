@@ -21,7 +21,7 @@ from halluspan.text.words import SPACED_THOUSANDS, UNSPACED
 _KIND, _VERSION = "lexicon", 2
 # With no alternative outside brackets: letters up to the first that is optional.
 _PLAIN_START = regex.compile(r"(?=(?:[^(|]|\([^()]*\))*$)\w+(?![?*{])")
-_NUMERAL = regex.compile(r"[\d½¼¾⅓⅔折]")
+_NUMERAL = regex.compile(r"[\d½¼¾⅓⅔一]")
 HAN_DIGITS = dict(zip("〇一二三四五六七八九零两兩", [*range(10), 0, 2, 2], strict=True))
 
 

@@ -15,10 +15,14 @@ _INLINE = regex.compile(
     r"|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffd]"
 )
 SIGNS = dict.fromkeys(["✓", "✔", "✔️", "✅"], "yes") | dict.fromkeys(["✗", "✘", "❌", "×"], "no")
+# A URL, a file or a chunk's id is a citation anywhere. A title is one only in brackets, or after a label.
+_ADDRESS = regex.compile(r"(?=.*\p{L})(?=.*\w[./_:#-]+\w)\S{5,500}")
+_SCHEME = regex.compile(r"^https?://(?:www\.)?")
+_LABEL = r"\b(?i:sources?|quelle|fuente|fonte): "
 _CITED_ADDRESS = (
-    r"[(\[<]?(?:\b(?i:sources?|quelle|fuente|fonte): )?"
-    r"(?<![\w./-])\L<named>(?![\w/-]|\.\w)(?:#[\w-]+)?[)\]>]?"
+    rf"[(\[<]?(?:{_LABEL})?(?<![\w./-])\L<names>/?(?![\w/-]|\.\w)(?:\?utm_[\w=&.-]+)?(?:#[\w-]+)?[)\]>]?"
 )
+_CITED_TITLE = rf"[(\[](?:{_LABEL})?\L<names>[)\]]|{_LABEL}\L<names>(?=[.)]?\s*(?:\n|$))"
 _BAR = regex.compile(r"(?<!\\)\|")
 RULER = regex.compile(r"[\s|:+]*+-[\s|:+-]*+")
 BULLET = regex.compile(r"[ \t>]*+(?:(?:[-+*–]|\d{1,2}[.)])\s+|[•◦▪·・]\s*|\d{1,2}[.、）](?=\p{Han}))")
@@ -33,11 +37,13 @@ def without_inline_marks(text: str) -> str:
 
 
 def without_addresses(written: str, blanked: str, addresses: Iterable[str]) -> str:
-    """Blanks each of them where it stands whole, with a link's brackets and a label such as "Source:"."""
-    named = [address for address in addresses if address in written]
+    """Blanks each that the answer cites, with a link's brackets and a label such as "Source:"."""
+    forms = (form.rstrip("/") for each in addresses for form in (each, _SCHEME.sub("", each)))
+    names = [form for form in forms if len(form) > 2 and form in written]
     letters = list(blanked)
-    for match in regex.finditer(_CITED_ADDRESS, written, named=named) if named else ():
-        letters[slice(*match.span())] = blanks(match)
+    for pattern, own in ((_CITED_ADDRESS, list(filter(_ADDRESS.fullmatch, names))), (_CITED_TITLE, names)):
+        for match in regex.finditer(pattern, written, names=own) if own else ():
+            letters[slice(*match.span())] = blanks(match)
     return "".join(letters)
 
 

@@ -12,8 +12,9 @@ from halluspan.values.setting import Placed
 
 # After a first digit, letters may be a unit, as in 20GB, 30-day or 7h35m, unless they come thrice.
 _CODE = regex.compile(
-    r"(?a)(?<![\w.-])(?![vV]\d+\.\d)(?=[\w.-]{4}|[A-Z]\d\d)"
-    r"(?:(?=[A-Za-z][\w.-]{0,60}\d)|(?=(?:\d++[A-Za-z]++){2}\d)(?![\dhm]+s?\b)(?=\w{7}))\w++(?:[-.]\w++)*+"
+    r"(?a)(?<![\w.-])(?![vV]\d+\.\d|(?:[FC]Y|[QH]\d)[\d-]+\b)(?=[\w.-]{4}|[A-Z]\d\d)"
+    r"(?:(?=[A-Za-z][\w.-]{0,60}\d|(?!\d+(?:\.\d{3}){3})\d+(?:\.\d+){3}(?!\.?\d))"
+    r"|(?=(?:\d++[A-Za-z]++){2}\d)(?![\dhm]+s?\b)(?=\w{7}))\w++(?:[-.]\w++)*+"
 )
 _HASH = regex.compile(r"[0-9a-f]{7,}")
 _GROUPS = regex.compile(r"\d(?:[ ()-]{0,2}\d){6,}+")
@@ -44,11 +45,10 @@ def look_alike(one: str, other: str) -> bool:
 
 
 def _is_held(code: str, text: str) -> bool:
-    """With other separators too, with a year's century, or as the start of a hash."""
-    parts = r"[\W_]{0,2}(?:20(?=\d\d\b))?".join(regex.findall(r"[a-z]+|\d+", code.lower()))
-    return bool(
-        regex.search(rf"(?a)(?<![a-z\d]){parts}" + r"(?![a-z\d])" * (not _HASH.fullmatch(code)), text)
-    )
+    """With other separators too, as the start of a hash, or as us-east-1 is in us-east-1a."""
+    parts = r"[\W_]{0,2}".join(regex.findall(r"[a-z]+|\d+", code.lower()))
+    end = "" if _HASH.fullmatch(code) else r"(?:(?<=\d)[a-z])?(?![a-z\d])"
+    return bool(regex.search(rf"(?a)(?<![a-z\d]){parts}{end}", text))
 
 
 def _digits(text: str) -> Iterator[tuple[Range, str]]:
@@ -63,6 +63,8 @@ def code_statuses(claim: str, around: Facts, asked: Facts) -> Iterator[Placed]:
         return
     known, question = ("\n".join(unit.text for unit in facts.units) for facts in (around, asked))
     spare = [code for unit in around.units for _, code in find_codes(unit.text) if code not in claim]
+    # The A100 of A100-SXM4 is a code too.
+    spare += [code for each in spare for _, code in find_codes(each.partition("-")[0]) if code not in claim]
     for place, code in codes:
         if _is_held(code, known.lower()):
             yield place, "stated"

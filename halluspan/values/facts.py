@@ -51,7 +51,7 @@ def _base_amounts(claim: Value, fact: Value) -> tuple[float, float] | None:
     return None
 
 
-def _compared(claim: Value, step: float, fact: Value, says_minus: bool) -> str | None:
+def compared(claim: Value, step: float, fact: Value, says_minus: bool) -> str | None:
     amounts = _base_amounts(claim, fact)
     converted = bool(claim.dimension and fact.dimension) and (claim.dimension, claim.size) != (
         fact.dimension,
@@ -151,7 +151,7 @@ class Facts:
                 return "stated"
             if any(_are_rivals(version, each) for each in self._known_versions(version)):
                 return "conflict"
-        found = {_compared(value, step, fact, says_minus) for fact in self._rivals(value)}
+        found = {compared(value, step, fact, says_minus) for fact in self._rivals(value)}
         if value.may_be_month and ("months", value.amount) in self.names:
             found.add("stated")
         if not value.dimension and {60 * value.amount, 60 * value.amount + 720} & self.minutes:

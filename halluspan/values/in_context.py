@@ -1,6 +1,7 @@
 """Each value of the answer against the values around its claim's evidence, and what follows from them."""
 
 from collections.abc import Iterator, Sequence
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 import regex
@@ -26,8 +27,11 @@ UNSOUND = ("absent", "conflict", "maybe_derived")
 _SHORT_TIME = regex.compile(r"(?i)(?<![\d:])([0-2]?\d):0(?![\d:])(?: ?([ap])\.?m\b)?")
 
 
-class ClaimValues:
-    def __init__(self, setting: Setting[KeyedFacts]) -> None:
+Keyed = TypeVar("Keyed", bound=KeyedFacts)
+
+
+class ClaimValues(Generic[Keyed]):
+    def __init__(self, setting: Setting[Keyed]) -> None:
         self.setting = setting
         self._numbers = [
             (value, "asked")
@@ -42,7 +46,7 @@ class ClaimValues:
         claim = self.setting.claim
         return [v for v, status in self._numbers if status not in UNSOUND and not in_name(claim, v)]
 
-    def derive(self, neighbours: Sequence["ClaimValues"]) -> None:
+    def derive(self, neighbours: Sequence[Self]) -> None:
         unsettled = [
             at
             for at, (v, status) in enumerate(self._numbers)
@@ -106,7 +110,7 @@ class ClaimValues:
         yield from ((place, "conflict") for place in other_versions(setting))
 
 
-def in_rounds(doc: Doc, claims: Sequence[ClaimValues]) -> dict[str, np.ndarray]:
+def in_rounds(doc: Doc, claims: Sequence[ClaimValues[Keyed]]) -> dict[str, np.ndarray]:
     """In rounds, since an answer may give a total before the amounts that it works out on the way."""
     for _ in range(_ROUNDS):
         for at, claim in enumerate(claims):

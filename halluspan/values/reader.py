@@ -2,27 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
-
-import numpy as np
 
 from halluspan.components import component
 from halluspan.doc import Doc
 from halluspan.text.lexicon import Lexicon
+from halluspan.text.rewritten import Edit
 from halluspan.text.spans import Range
 from halluspan.text.values import Value
 from halluspan.values.clocks import in_other_zones, in_parts, other_dates, wrong_weekdays
 from halluspan.values.codes import code_statuses
 from halluspan.values.facts import STATUSES
 from halluspan.values.in_context import UNSOUND, ClaimValues, in_rounds
+from halluspan.values.restated import restated
 from halluspan.values.setting import Placed, settings
 from halluspan.values.strict import StrictFacts
 
-# A shorter code, such as FY2024, is right if its number is, whatever its letters.
-_LONGEST_LABEL = 6
 
-
-class _StrictValues(ClaimValues):
+class _StrictValues(ClaimValues[StrictFacts]):
     @cached_property
     def _codes(self) -> dict[Range, str]:
         return dict(code_statuses(self.setting.claim.text, self.setting.around, self.setting.asked))
@@ -37,8 +35,7 @@ class _StrictValues(ClaimValues):
         is_miscopy = status == "conflict" and any(
             fact.written == value.written and not fact.dimension for fact, *_ in self.setting.best.figures
         )
-        around = self.setting.around
-        is_misscaled = isinstance(around, StrictFacts) and around.misscales(value)
+        is_misscaled = status == "conflict" and self.setting.around.misscales(self.setting.claim, value)
         return is_amount and not (is_miscopy or is_misscaled) and super()._may_follow(value, status)
 
     def _placed(self) -> dict[Range, str]:
@@ -59,7 +56,7 @@ class _StrictValues(ClaimValues):
             unsound = [place for place, each in inside if each in UNSOUND or each == "rounded"]
             if status == "stated":
                 yield from ((place, status) for place in unsound)
-            elif status == "conflict" and (unsound or end - start > _LONGEST_LABEL):
+            elif status == "conflict":
                 yield (start, end), status
         doubted = {place for place, status in dict(found).items() if status != "stated"}
         worked = (*in_other_zones(claim, around), *in_parts(claim, around))
@@ -68,7 +65,13 @@ class _StrictValues(ClaimValues):
         lacking = {start for (start, _), status in found if status in UNSOUND}
         yield from (each for each in other_dates(claim, around, asked) if each[0][0] in lacking)
 
+    def restated(self) -> list[Edit]:
+        sound = (value for value, status in self._numbers if status in ("stated", "rounded"))
+        return restated(self.setting, (value for value in sound if self._parts[value.place] == 1))
+
 
 @component("value_reader", "values.v4")
-def value_signals(doc: Doc, lexicon: Lexicon) -> dict[str, np.ndarray]:
-    return in_rounds(doc, list(map(_StrictValues, settings(doc, lexicon, StrictFacts))))
+def with_values(doc: Doc, lexicon: Lexicon) -> Doc:
+    claims = list(map(_StrictValues, settings(doc, lexicon, StrictFacts)))
+    values = in_rounds(doc, claims)
+    return replace(doc, values=values, restated=[edit for claim in claims for edit in claim.restated()])

@@ -17,7 +17,7 @@ from halluspan.values.statement import Statement, read_statement
 _CONTEXT_TOKENS = 1600
 _QUESTION_CHARS = 2000
 _BEST_UNITS = 3
-Read = TypeVar("Read", bound=Facts)
+Read = TypeVar("Read", bound=Facts, covariant=True)
 Placed = tuple[Range, str]
 
 

@@ -9,130 +9,143 @@ import regex
 
 from halluspan.text.values import Value
 from halluspan.values.codes import find_codes
-from halluspan.values.facts import is_year
-from halluspan.values.keyed import KeyedFacts
+from halluspan.values.facts import compared, is_year
+from halluspan.values.keyed import unit_of_key
+from halluspan.values.scales import CURRENCIES, ScaledFacts
 from halluspan.values.setting import whole
-from halluspan.values.statement import Statement
+from halluspan.values.statement import Statement, read_statement, step_of
 
-_CURRENCIES = frozenset({
-    "euro", "dollar", "sterling", "yen_or_yuan", "rupee", "crown", "franc", "rouble", "real", "zloty", "lira",
-    "won",
-})  # fmt: skip
 _FREE = regex.compile(
     r"(?i)\b(?:free|no (?:charge|cost|fee)|waived|kostenlos|gr[aá]tis|gratuit\w*)\b|免费|無料"
 )
-_DOTTED_TIME = regex.compile(r"(\d\d?)\.([0-5]\d)")
+_DOTTED_TIME = regex.compile(r"([01]?\d|2[0-3])\.([0-5]\d)")
+_TWO_WAYS = regex.compile(r"[\d.]+m")
 # The 4 of "4B" or "Section 4.2".
 _LABEL = regex.compile(r"(?<=(?:§|\b(?i:section|clause|article|chapter|page|step)) ?)\d|\d+\p{Lu}\b")
+# As in "at 9" or "8-8 pm".
+_HOUR_WITHOUT_HALF = regex.compile(
+    r"(?i)\bat (\d\d?)\b(?![:.]\d| ?[ap]\.?m)|\b(\d\d?)(?::\d\d)? ?(?:[-–]|to) ?\d\d?(?::\d\d)? ?[ap]"
+)
 _HALF_DAY = 720
-_BINARY = 1.024
+_BINARY, _LEAST_BYTES = 1.024, 10_000
 
 
-class StrictFacts(KeyedFacts):
+def _dotted_minutes(written: str) -> int | None:
+    time = _DOTTED_TIME.fullmatch(written)
+    return 60 * int(time[1]) + int(time[2]) if time else None
+
+
+def _as_sizes(value: Value, fact: Value) -> Iterator[Value]:
+    """A large bare number may be in bytes, and a kilobyte may be 1,024 of them."""
+    if value.dimension == "data" and not fact.dimension and fact.amount >= _LEAST_BYTES:
+        yield (fact := replace(fact, dimension="data"))
+    if value.dimension == fact.dimension == "data" and fact.size != value.size:
+        yield replace(fact, amount=fact.amount * _BINARY ** math.log(fact.size / value.size, 1000))
+
+
+def _converts(value: Value, step: float, fact: Value) -> bool:
+    """Exactly, or rounded at another scale, as 1,204,000 is to 1.2 million."""
+    if not fact.dimension and value.dimension not in (None, "share", *CURRENCIES):
+        return False
+    status = compared(value, step, fact, says_minus=True)
+    is_rescaled = not math.isclose(fact.amount * value.written, value.amount * fact.written)
+    return status == "stated" or (
+        status == "rounded" and is_rescaled and abs(fact.amount - value.amount) <= step / 2
+    )
+
+
+class StrictFacts(ScaledFacts):
     @cached_property
     def _bystanders(self) -> set[Value]:
         """Days of the month, and the digits of codes and labels."""
-        return {
-            value
-            for each in self.statements
-            for places in [[day.place for day in each.days] + [place for place, _ in find_codes(each.text)]]
-            for value in each.numbers
-            if not value.dimension
-            and (_LABEL.match(each.text, value.place[0]) or any(a <= value.place[0] < b for a, b in places))
-        }
+        found = set()
+        for each in self.statements:
+            places = [day.place for day in each.days] + [place for place, _ in find_codes(each.text)]
+            for value in each.numbers:
+                if _LABEL.match(each.text, value.place[0]) or any(a <= value.place[0] < b for a, b in places):
+                    found.add(value)
+        return found
 
     @cached_property
     def _currencies(self) -> set[str]:
-        """Those that a cell names alone, as under the key "currency"."""
-        meanings = (
-            self.lexicon.meaning(cell.text) for unit in self.units for cell in unit.cells if cell.text
-        )
-        return {meaning.kind for meaning in meanings if meaning and meaning.kind in _CURRENCIES}
+        """Those that a cell names alone, as under "currency", or that end a key, as in "price usd"."""
+        cells = [cell for unit in self.units for cell in unit.cells]
+        meanings = [self.lexicon.meaning(cell.text) for cell in cells if cell.text]
+        meanings += [unit_of_key(cell.key, self.lexicon) for cell in cells]
+        return {meaning.kind for meaning in meanings if meaning and meaning.kind in CURRENCIES}
 
-    def _in_binary(self, value: Value) -> Iterator[Value]:
-        """A kilobyte may be 1,024 bytes."""
-        for fact, *_ in self.figures if value.dimension == "data" else ():
-            if fact.dimension == "data" and fact.size != value.size:
-                yield replace(fact, amount=fact.amount * _BINARY ** math.log(fact.size / value.size, 1000))
+    @cached_property
+    def _spelled(self) -> list[tuple[Value, str]]:
+        """Each number, with its key's unit if it has one, and how it is written."""
+        cells = (read_statement(cell.text, self.lexicon) for unit in self.units for cell in unit.cells)
+        written = {(whole(v), v.amount): each.text[slice(*whole(v))] for each in cells for v in each.numbers}
+        keyed = [(fact, written[whole(fact), fact.amount]) for fact, _, key in self.figures if key]
+        return keyed + [(v, each.text[slice(*whole(v))]) for each in self.statements for v in each.numbers]
+
+    @cached_property
+    def time_spellings(self) -> dict[int | None, str]:
+        """By minutes after midnight. 18.40 may be a time."""
+        times = {t.minutes: each.text[slice(*t.place)] for each in self.statements for t in each.times}
+        return {_dotted_minutes(written): written for _, written in self._spelled} | times
+
+    def spelling_of(self, claim: Statement, value: Value) -> tuple[Value, str] | None:
+        """The fact that gives it in another unit or scale, and how that is written."""
+        step = step_of(claim, value)
+        for fact, written in self._spelled:
+            ways = (fact, *_as_sizes(value, fact)) if fact.written != value.written else ()
+            if any(_converts(value, step, each) for each in ways):
+                return fact, written
+        return None
 
     def _rivals(self, value: Value) -> Iterable[Value]:
         """Beside "10 micrograms", the bare 10 of "1 in 10" does not bear out "10 mg"."""
         rivals = list(super()._rivals(value))
         if not value.dimension or is_year(value):
             return rivals
-        in_cells = {fact.written for fact, _, key in self.figures if key}
         # The 2 of "1/2 cup" may be a month, and is no amount.
-        taken = {
-            v.written for v in rivals if v.dimension == value.dimension and not v.may_be_month
-        } - in_cells
-        kept = (
-            fact
-            for fact in rivals
-            if fact.dimension or not (fact.written in taken or fact in self._bystanders)
-        )
-        return [*kept, *self._in_binary(value)]
+        taken = {v.written for v in rivals if v.dimension == value.dimension and not v.may_be_month}
+        taken -= {fact.written for fact, _, key in self.figures if key}
+        kept = (v for v in rivals if v.dimension or not (v.written in taken or v in self._bystanders))
+        return [*kept, *(size for fact, *_ in self.figures for size in _as_sizes(value, fact))]
 
     def _has_other_currency(self, value: Value) -> bool:
-        named = (
-            self._currencies | {kind for kind, *_ in self._loose_words} | {v.dimension for v in self.numbers}
-        )
-        return bool(self._currencies) and value.dimension not in named
-
-    def misscales(self, value: Value) -> bool:
-        """As "$4.82 million" does "$4.82 billion", or a 4,820 under "in millions"."""
-        if value.amount == value.written:
+        if value.dimension not in CURRENCIES or not self._currencies:
             return False
-        scaled = {fact.amount for fact in self.numbers if fact.written == value.written != fact.amount}
-        if scaled:
-            return value.amount not in scaled
-        sizes = [size for kind, size, _ in self._loose_words if kind == "magnitudes" and size >= 1000]
-        cells = [fact.amount for fact, _, key in self.figures if key and fact.amount and not is_year(fact)]
-        powers = {round(math.log(value.amount / each, 1000), 6) for each in cells if sizes}
-        named = {round(math.log(size, 1000), 6) for size in (1, *sizes)}
-        return any(each % 1 == 0 for each in powers) and named.isdisjoint(powers)
+        named = {kind for kind, *_ in self._loose_words} | {fact.dimension for fact in self.numbers}
+        return value.dimension not in named | self._currencies
 
     def _holds_otherwise(self, claim: Statement, value: Value) -> bool:
-        """As 5.4.5 holds version 5.4, 14:30 the time 14.30, and "no charge" $0."""
-        if value.dimension:
-            is_nothing = value.dimension in _CURRENCIES and not value.amount
-            return is_nothing and any(_FREE.search(unit.text) for unit in self.units)
-        version, time = claim.versions.get(value.place[0]), _DOTTED_TIME.fullmatch(claim.text, *value.place)
-        return any(each.startswith(f"{version}.") for each in self.versions) or bool(
-            time and 60 * int(time[1]) + int(time[2]) in self.minutes
-        )
-
-    def _repeats(self, claim: Statement, value: Value) -> bool:
-        """The m of "768m" may be read two ways, in two places."""
+        """As 5.4.5 holds 5.4, 14:30 holds 14.30, 131072 holds 128K, and "no charge" holds $0."""
         written = claim.text[slice(*whole(value))]
-        return (
-            written[-2:-1].isdigit()
-            and written.endswith("m")
-            and any(
-                each.text[slice(*whole(fact))] == written for each in self.statements for fact in each.numbers
-            )
-        )
+        # The m of "768m" may be read as metres here and as megabytes there.
+        if _TWO_WAYS.fullmatch(written) and any(written == each for _, each in self._spelled):
+            return True
+        if value.dimension:
+            is_nothing = value.dimension in CURRENCIES and not value.amount
+            return is_nothing and any(_FREE.search(unit.text) for unit in self.units)
+        if value.amount == 1000 * value.written:
+            return any(fact.amount == 1024 * value.written for fact in self.numbers)
+        is_prefix = "." in written and any(each.startswith(f"{written}.") for each in self.versions)
+        return is_prefix or _dotted_minutes(written) in self.minutes
 
     def of_number(self, claim: Statement, value: Value) -> str | None:
         status = super().of_number(claim, value)
         if status == "stated":
-            return (
-                "conflict" if value.dimension in _CURRENCIES and self._has_other_currency(value) else status
-            )
-        if self._holds_otherwise(claim, value) or self._repeats(claim, value):
+            return "conflict" if self._has_other_currency(value) else status
+        if self._holds_otherwise(claim, value):
             return "stated"
-        return "conflict" if self.misscales(value) else status
+        return "conflict" if self.misscales(claim, value) and not self.spelling_of(claim, value) else status
+
+    def _denies_half(self, minutes: int) -> bool:
+        """Whether it has this time only in the other half of the day. 09:30 is in the morning."""
+        bare = {int(a or b) for unit in self.units for a, b in _HOUR_WITHOUT_HALF.findall(unit.text)}
+        return (minutes // 60 % 12 or 12) not in bare and any(
+            abs(time.minutes - minutes) == _HALF_DAY
+            and (not time.either_half or each.text[time.place[0]] == "0")
+            for each in self.statements
+            for time in each.times
+        )
 
     def of_time(self, minutes: int, either_half: bool) -> str | None:
-        status, other_half = super().of_time(minutes, either_half), (minutes + _HALF_DAY) % (2 * _HALF_DAY)
-        if either_half or status == "stated":
-            return status
-        # In "8-8 pm" the first has no half of its own.
-        opens_range = regex.compile(
-            rf"\b{minutes // 60 % 12 or 12}(?::\d\d)? ?(?:[-–]|to) ?\d\d?(?::\d\d)? ?[aApP]"
-        )
-        for each in self.statements:
-            if any(
-                t.minutes == other_half and not t.either_half for t in each.times
-            ) and not opens_range.search(each.text):
-                return "conflict"
-        return status
+        status = "stated" if minutes in self.time_spellings else super().of_time(minutes, either_half)
+        return "conflict" if status != "stated" and not either_half and self._denies_half(minutes) else status

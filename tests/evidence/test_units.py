@@ -18,6 +18,7 @@ def read(evidence, question=""):
     "table",
     [
         "| Plan | Audit log |\n|---|---|\n| Starter | ✗ |\n| Team | ✓ |",
+        "+---+---+\n| Plan | Audit log |\n+---+---+\n| Starter | no |\n| Team | yes |\n+---+---+",
         "Plan,Audit log\r\nStarter,no\r\nTeam,yes\r\n",
         "Plan\tAudit log\nStarter\tno\nTeam\tyes",
         "<table><tr><th>Plan<th>Audit&nbsp;log<tr><td>Starter<td>no<tr><td><b>Team</b></td><td>✓</td></table>",
@@ -105,7 +106,7 @@ def test_a_pages_line_break_parts_no_value_but_a_logs_does():
         ({"createdAt": 1751328000000, "ok": 1}, "created at: 2025-07-01 00:00 UTC"),
         ({"views": 1751328000, "ok": 1}, "views: 1751328000;"),
         ({"duration": "PT1H55M", "ok": 1}, "duration: 1 hour 55 minutes"),
-        ({"object": "charge", "amount": 14999, "currency": "usd"}, "amount: 149.99;"),
+        ({"object": "charge", "amount": 14999, "currency": "usd"}, "amount: 149.99 ("),
         ({"object": "charge", "amount": 14999, "currency": "jpy"}, "amount: 14999;"),
         ("{'in_stock': False, 'price': Decimal('9.50')}", "in stock: no; price: 9.50"),
         ("[(datetime.datetime(2025, 3, 7, 18, 42, 11), 'Ana')]", "2025-03-07 18:42, Ana"),

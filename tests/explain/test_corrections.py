@@ -45,8 +45,19 @@ def test_a_correction_is_the_evidences_own_words(answer, wrong, evidence, expect
         ("It locks for 60 minutes.", "60 minutes", "It locks for 1 hour."),
         ("The charge was $149.99.", "149.99", "The charge was 14999."),
         ("It took 3 or 4 days.", "3 or 4", "It took 9 days."),
+        ("The warranty is 2 years.", "2", {"warranty_months": 36, "ok": True}),
+        ("Die Lieferung dauert 3 Tage.", "3 Tage", "Delivery takes 3 weeks."),
     ],
-    ids=["no-value", "other-dimension", "two-readings", "same-length", "cents", "one-for-two"],
+    ids=[
+        "no-value",
+        "other-dimension",
+        "two-readings",
+        "same-length",
+        "cents",
+        "one-for-two",
+        "key",
+        "language",
+    ],
 )
 def test_there_is_none_where_it_would_be_a_guess(answer, wrong, evidence):
     assert correction(answer, wrong, evidence) is None

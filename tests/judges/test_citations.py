@@ -34,10 +34,14 @@ def test_a_citation_must_name_the_passage_that_holds_its_claim(answer, evidence,
         ("See [the policy](https://shop.example/refunds).", "See the policy ."),
         ("Source: refunds.md", ""),
         ("See https://shop.example/refunds-old.", "See https://shop.example/refunds-old."),
+        ("See [Refunds](https://shop.example/refunds/?utm_source=x).", "See ."),
+        ("Refunds are quick.", "Refunds are quick."),
         ("See my-refunds.md.", "See my-refunds.md."),
     ],
 )
 def test_a_passages_own_address_is_a_citation_and_no_claim(cited, read):
-    evidence = [{"id": "refunds.md", "url": "https://shop.example/refunds", "text": PASSAGES[0]}]
+    evidence = [
+        {"id": "refunds.md", "url": "https://shop.example/refunds", "title": "Refunds", "text": PASSAGES[0]}
+    ]
     doc = support_pipeline().doc(parse_record({"answer": cited, "evidence": evidence}, 1))
     assert " ".join(doc.text.split()) == read

@@ -105,11 +105,12 @@ def test_a_list_reads_the_same_with_and_without_its_marks(files, plain, markdown
     ("plain", "styled"),
     [
         ("It shuts (at 8 PM) in Paris.", "It shuts (at **8** PM) in *Paris*."),
+        ("It was finished in 1887 after 2 years.", "It was finished in 1887 after 24 months."),
         ("| Lift |\n|---|\n| no |", "| Lift |\n|---|\n| ❌ |"),
     ],
 )
-def test_emphasis_and_signs_read_as_the_plain_words(files, plain, styled):
-    [one], [other] = passes_of(files, plain), passes_of(files, styled)
+def test_emphasis_signs_and_conversions_read_as_the_plain_words(files, plain, styled):
+    [one], [other] = (passes_of(files, each, "It took 2 years.") for each in (plain, styled))
     assert one.ids.tolist() == other.ids.tolist()
     assert one.own.tolist() == other.own.tolist()
 

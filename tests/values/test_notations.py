@@ -47,6 +47,16 @@ def statuses(answer, evidence, **parts):
         ("It uses TypeScript 5.4.", {"typescript": "5.4.5", "ok": True}),
         ("A visit costs $0.", "A visit is free."),
         ("It opens at 8 am.", "It is open 8-8 pm."),
+        ("Breakfast starts at 7 AM.", "Breakfast 7-10am. Dinner 7pm-10pm."),
+        ("It shuts at 5:30 PM.", "Open 8:30 - 5:30"),
+        ("The last train is at 18:40.", "The last train is at 18.40."),
+        ("It ends on August 31, 2025.", "It ends on 8/31/25."),
+        ("Es kommt am 7.3. an.", {"eta": "2025-03-07", "ok": True}),
+        ("It has 1.2 million users.", "Revenue was $1.2 billion. It has 1,204,000 users."),
+        ("Assets were $512.2 billion.", "(in millions)\nTotal assets $ 512,163"),
+        ("The window is 128K.", {"window": 131072, "ok": True}),
+        ("It is in us-east-1.", {"zone": "us-east-1a", "ok": True}),
+        ("It took 14.5 seconds.", "Finished in 14.520s"),
     ],
 )
 def test_a_right_value_is_borne_out(answer, evidence):
@@ -72,10 +82,40 @@ def test_a_right_value_is_borne_out(answer, evidence):
         ("Sie ist am 30.05.2025 fällig.", {"due": "2025-04-30", "ok": True}),
         ("The host is db-prod-07.", "The host db-prod-02 failed 5 times."),
         ("It runs on t3.xlarge.", "It runs on t3.large."),
+        ("The GPU is an H100.", "The GPU is an A100-SXM4."),
+        ("The address is 192.168.10.1.", {"ip": "192.168.1.10", "ok": True}),
+        ("It costs 890 euros.", {"price_usd": 890, "ok": True}),
+        ("The limit is $12 million.", {"limit": 12000, "ok": True}),
+        ("The dividend is $24.", "The dividend is 24 cents."),
+        ("The error rate is 37%.", {"error_rate": 0.037, "ok": True}),
+        ("Es kommt am 03.07.2025.", {"eta": "2025-03-07", "ok": True}),
+        ("Sale a las 9:30 de la noche.", {"departure": "09:30", "ok": True}),
     ],
 )
 def test_a_wrong_value_is_in_conflict(answer, evidence):
     assert "conflict" in statuses(answer, evidence)
+
+
+def test_a_scale_in_a_word_that_we_lack_is_no_conflict():
+    assert "conflict" not in statuses(
+        "Costa 1,36 milioni.", "| Voce | Migliaia |\n|---|---|\n| Personale | 1.360 |"
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "evidence", "restated"),
+    [
+        ("It locks for **60 minutes**.", "It locks for 1 hour.", {"60 minutes": "1 hour"}),
+        ("It weighs 980 g.", {"box": {"weight_kg": 2}, "lid": {"weight_kg": 0.98}}, {"980 g": "0.98"}),
+        ("It cost $1.75 million.", "It cost $1,750,000.", {"1.75 million": "1,750,000"}),
+        ("It cost 2 million dollars.", "It cost 2,000,000 dirhams.", {}),
+        ("It locks for 50 minutes.", "It locks for 1 hour.", {}),
+        ("It locks for 1 hour.", "It locks for 1 hour, or 60 minutes.", {}),
+    ],
+)
+def test_only_a_right_conversion_is_read_as_the_evidence_has_it(answer, evidence, restated):
+    doc = support_pipeline().doc(parse_record({"answer": answer, "evidence": evidence}, 1))
+    assert {answer[start:end]: written for (start, end), written in doc.restated} == restated
 
 
 def test_a_stored_model_keeps_its_reader_and_its_lexicon():

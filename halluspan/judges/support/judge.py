@@ -95,7 +95,7 @@ def _whole_names(probs: np.ndarray, doc: Doc, columns: Columns) -> np.ndarray:
 
 def _whole_values(probs: np.ndarray, doc: Doc, columns: Columns) -> np.ndarray:
     """The words of "€2,100", "8:30" or "2万2800" touch, and stand or fall together."""
-    is_lacking = sum(columns[f"values.{status}"] for status in UNSOUND) > 0
+    is_lacking = np.sum([columns[f"values.{status}"] for status in UNSOUND], 0) > 0
     is_part = is_lacking | [unicodedata.category(word[0]) == "Sc" for word in doc.spellings]
     goes_on = is_part & np.append(False, is_part[:-1]) & columns["shape.joined"]
     return per_sentence(np.maximum, probs, np.cumsum(~goes_on))
