@@ -8,8 +8,8 @@ import numpy as np
 from halluspan.components import find
 from halluspan.doc import Doc, Segments
 from halluspan.records.record import Record
+from halluspan.text.addresses import without_addresses
 from halluspan.text.lexicon import Lexicon, current_lexicon
-from halluspan.text.markup import without_addresses
 from halluspan.text.words import split_words
 
 

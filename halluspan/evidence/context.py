@@ -11,7 +11,6 @@ from halluspan.components import component
 from halluspan.doc import Selection
 from halluspan.evidence.units import Cutter
 from halluspan.interruption import checkpoint
-from halluspan.records.passages import addressed
 from halluspan.records.record import Record
 from halluspan.text.matching import estimated_tokens, search_terms
 
@@ -33,8 +32,7 @@ class ContextChooser:
 
     def __init__(self, record: Record) -> None:
         self.units = self.cutter.units(record)
-        names = (name for passage in addressed(record.evidence) for name in (passage.id, *passage.origins))
-        self.addresses = [name for name in names if isinstance(name, str)]
+        self.addresses = self.cutter.addresses(record)
         self.terms: list[frozenset[str]] = []
         self._tokens = [estimated_tokens(unit.text) for unit in self.units]
         self.size = sum(self._tokens)

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import regex
 
 from halluspan.doc import Cell, JsonPath, Unit
+from halluspan.text.markup import NO, YES
 from halluspan.text.prose import prose_sentences
 
-YES, NO, UNKNOWN = "yes", "no", "unknown"
+UNKNOWN = "unknown"
 _LONGEST_UNIT = 300
 _LONGEST_VALUE = 140
 _KEY_BREAK = regex.compile(r"[_\s]+|(?<=\p{Ll}{2}|\b\p{Ll})(?=\p{Lu}\p{Ll}{2})|(?<=\p{Ll}{3})(?=\p{Lu})")

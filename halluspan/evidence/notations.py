@@ -18,10 +18,12 @@ _DURATION = regex.compile(
     r"P(?=T?\d)(?:(?P<years>\d+)Y)?(?:(?P<months>\d+)M)?(?:(?P<weeks>\d+)W)?(?:(?P<days>\d+)D)?"
     r"(?:T(?=\d)(?:(?P<hours>\d+)H)?(?:(?P<minutes>\d+)M)?(?:(?P<seconds>[\d.]+)S)?)?"
 )
-_PYTHON_DATE = regex.compile(r"\b(?:datetime\.)?date(?:time)?\((\d{4}(?:, \d+){2,6})(?:, tzinfo=[\w.]+)?\)")
+_PYTHON_DATE = regex.compile(
+    r"\b(?:datetime\.)?date(?:time)?\((\d{4}(?:, \d{1,6}){2,6})(?:, tzinfo=[\w.]+)?\)"
+)
 _DECIMAL = regex.compile(r"\bDecimal\(('[-\d.]+')\)")
 _DEEPEST, _MOST_CENTS = 50, 10**15
-_WITHOUT_CENTS = ("jpy", "krw", "vnd", "clp")
+_WITHOUT_CENTS = "bif clp djf gnf jpy kmf krw mga pyg rwf ugx vnd vuv xaf xof xpf"
 _STRIPE_AMOUNT = regex.compile(r"(?:unit_)?amount(?:_\w+)?|(?:sub)?total")
 
 
@@ -36,9 +38,9 @@ def without_calls(printed: str) -> str:
 
 
 def _field(key: Any, value: Any, record: Mapping[Any, Any], depth: int) -> Any:
-    # Stripe names each record's kind, and gives money in cents.
+    # Stripe names each record's kind, writes currencies in lower case, and gives money in cents.
     currency = record.get("currency") if "object" in record and type(value) is int else None
-    if isinstance(currency, str) and currency not in _WITHOUT_CENTS and _STRIPE_AMOUNT.fullmatch(str(key)):
+    if str(currency).islower() and str(currency) not in _WITHOUT_CENTS and _STRIPE_AMOUNT.fullmatch(str(key)):
         return f"{value / 100:.2f} ({value} cents)" if abs(value) < _MOST_CENTS else value
     stamp = isinstance(value, int | float | str) and _TIMESTAMP.fullmatch(str(value))
     if stamp and _MOMENT_KEY.search(key_words(key)):

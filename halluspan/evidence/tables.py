@@ -25,8 +25,10 @@ _GUTTER = regex.compile(r"\S {2,}+\S")
 _TITLE = regex.compile(r"(?:(?:19|20)\d\d|[\p{L}%][^\s=]{0,23})(?: \S+){0,3}|")
 _FIGURE = regex.compile(r"(?!(?:19|20)\d\d$)\W*\d")
 _WIDEST_ALIGNED = 400
+# Two columns are as often names beside their values.
+_LEAST_COLUMNS = 3
 _HTML_TAG = regex.compile(r"(?i)<(?P<closes>/)?(?P<name>table|tr|t[dh])\b[^<>]*>")
-_ANY_TAG = regex.compile(r"</?\w[^<>]*>")
+_ANY_TAG = regex.compile(r"</?[a-zA-Z][^<>]*>")
 
 
 class Table(NamedTuple):
@@ -53,15 +55,15 @@ def row_cells(header: Sequence[str], written: Sequence[str], places: Sequence[Ra
 
 
 def _starts_with_data(first: Sequence[str], second: Sequence[str]) -> bool:
-    """As in "Joining fee | £15" above "Monthly fee | £30"."""
+    """As in "Joining fee | £15" above "Monthly fee | £30". Bare numbers may head columns, as sizes do."""
     shapes = ([regex.sub(r"\d[\d.,]*", "0", cell) for cell in row] for row in (first, second))
-    return any(_FIGURE.match(cell) and a == b for cell, a, b in zip(first, *shapes, strict=False))
+    alike = [cell for cell, a, b in zip(first, *shapes, strict=False) if _FIGURE.match(cell) and a == b]
+    return any(len(first) < _LEAST_COLUMNS or not cell.isdecimal() for cell in alike)
 
 
 def _table(
     place: Range, rows: Sequence[tuple[Range, list[Range]]], written: list[list[str]], is_headed: bool
 ) -> Table:
-    is_headed = len(rows) > 1 and (is_headed or not _starts_with_data(*written[:2]))
     header = written[0] if is_headed else []
     cells = [(row, row_cells(header, own, places)) for (row, places), own in zip(rows, written, strict=True)]
     return Table(place, cells[is_headed:])
@@ -100,7 +102,9 @@ def _aligned_cells(text: str, lines: Sequence[Range]) -> list[list[Range]]:
     ]
     header, *rows = ([text[a:b] for a, b in row] for row in cells)
     has_figures = any(all(map(_FIGURE.match, column)) for column in zip(*rows, strict=True))
-    return cells if has_figures and header[1:] and all(map(_TITLE.fullmatch, header)) else []
+    return (
+        cells if has_figures and len(header) >= _LEAST_COLUMNS and all(map(_TITLE.fullmatch, header)) else []
+    )
 
 
 def _line_table(text: str, lines: list[Range], mark: str) -> Table | None:
@@ -114,9 +118,8 @@ def _line_table(text: str, lines: list[Range], mark: str) -> Table | None:
         return None
     rows = [(stripped(text, *line), own) for line, own in zip(kept, cells, strict=True)]
     written = [[plain(text[a:b]).strip('"') for a, b in own] for own in cells]
-    return _table(
-        (lines[0][0], lines[-1][1]), rows, written, is_headed=lines[lines.index(kept[0]) + 1] != kept[1]
-    )
+    is_ruled = lines[lines.index(kept[0]) + 1] != kept[1]
+    return _table((lines[0][0], lines[-1][1]), rows, written, is_ruled or not _starts_with_data(*written[:2]))
 
 
 def _line_tables(text: str, start: int, end: int) -> Iterator[Table]:
@@ -130,29 +133,44 @@ def _html_tables(text: str) -> Iterator[Table]:
     """Only simple ones. Where cells span or tables nest, a header's columns are not a row's."""
     tags: list[regex.Match[str]] = []
     for tag in _HTML_TAG.finditer(text):
-        if tag["name"].lower() != "table":
-            tags += [tag] * bool(tags)
-        elif not tag["closes"]:
+        is_table = tag["name"].lower() == "table"
+        if is_table and not tag["closes"]:
             tags = [tag]
         elif tags:
-            yield from _html_table(text, [*tags, tag])
+            tags.append(tag)
+        if is_table and tag["closes"]:
+            yield from filter(None, [_html_table(text, tags)])
             tags = []
 
 
-def _html_table(text: str, tags: Sequence[regex.Match[str]]) -> Iterator[Table]:
+def _html_table(text: str, tags: Sequence[regex.Match[str]]) -> Table | None:
+    def read(start: int, end: int) -> str:
+        return plain(html.unescape(_ANY_TAG.sub(" ", text[start:end])))
+
     rows: list[list[Range]] = [[]]
+    titles = set()
     for tag, following in pairwise(tags[1:]):
         if tag["name"].lower() == "tr":
             rows.append([])
         elif not tag["closes"]:
             rows[-1].append(stripped(text, tag.end(), following.start()))
+            titles |= {rows[-1][-1]} if tag["name"].lower() == "th" else set()
     rows = list(filter(None, rows))
-    if len(set(map(len, rows))) == 1:
-        written = [[plain(html.unescape(_ANY_TAG.sub(" ", text[a:b]))) for a, b in row] for row in rows]
-        placed = [((row[0][0], row[-1][1]), row) for row in rows]
-        # A caption before the first row stays prose.
-        has_caption = bool(_ANY_TAG.sub("", text[tags[0].end() : tags[1].start()]).strip())
-        yield _table((tags[has_caption].start(), tags[-1].end()), placed, written, is_headed=False)
+    if len(rows) < 2 or len(set(map(len, rows))) > 1:
+        return None
+    written = [[read(*cell) for cell in row] for row in rows]
+    is_headed = titles.issuperset(rows[0][1:]) or (
+        len(rows[0]) >= _LEAST_COLUMNS and not _starts_with_data(*written[:2])
+    )
+    # A caption before or after the rows stays prose.
+    start = tags[1].start() if read(tags[0].end(), rows[0][0][0]) else tags[0].start()
+    end = rows[-1][-1][1] if read(rows[-1][-1][1], tags[-1].start()) else tags[-1].end()
+    return _table(
+        (start, end),
+        [((row[0][0], row[-1][1]), row) for row in rows],
+        written,
+        is_headed and len(rows[0]) > 1,
+    )
 
 
 def find_tables(text: str) -> Iterator[Table]:

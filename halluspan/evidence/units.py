@@ -65,6 +65,12 @@ class Cutter:
             done = end
         yield from sentences(done, len(text))
 
+    def addresses(self, record: Record) -> list[str]:
+        """The id of a tool's record is one of its values."""
+        passages = addressed(record.evidence)
+        ids = [each.id for each in passages if isinstance(each.id, str) and each.data is None]
+        return [*ids, *(origin for each in passages for origin in each.origins)]
+
     def _text_units(self, text: Passage, passage: int, first: int) -> list[Unit]:
         units: list[Unit] = []
         heading: tuple[int, ...] = ()

@@ -83,9 +83,8 @@ def in_place_of(wrong: Item, text: str, span: Range, offer: Offer) -> tuple[Rang
     if not are_alike(item, wrong):
         return None
     if item.kind == "code":
-        return (
-            (wrong.place, words) if item.same != wrong.same and look_alike(words, str(wrong.same)) else None
-        )
+        is_rival = item.same != wrong.same and look_alike(words, str(wrong.same))
+        return _marked_part(text, wrong.place, span, words) if is_rival else None
     if item.kind == "name":
         are_replies = {str(each.same) in _REPLIES for each in (item, wrong)}
         return _differing_words(text, wrong.place, words) if len(are_replies) == 1 else None
@@ -146,6 +145,14 @@ def _punctuated_as(written: str, wrong: Item, words: str, item: Item) -> str:
     if mark and (space := regex.search(r"\s", written)):
         words = words.replace(mark.translate(_OTHER_MARK), space[0])
     return words.translate(_OTHER_MARK) if marks == {".", ","} else words
+
+
+def _marked_part(text: str, place: Range, span: Range, code: str) -> tuple[Range, str] | None:
+    """Of INV-1043 for INV-1042, only the number may be marked."""
+    start, end = max(place[0], span[0]), min(place[1], span[1])
+    before, after = text[place[0] : start], text[end : place[1]]
+    fits = code.startswith(before) and code.endswith(after) and len(before + after) < len(code)
+    return ((start, end), code[len(before) : len(code) - len(after)]) if fits else None
 
 
 def _differing_words(text: str, place: Range, name: str) -> tuple[Range, str] | None:

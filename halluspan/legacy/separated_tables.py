@@ -49,6 +49,9 @@ class _Cutter(Cutter):
                 return json.loads(passage)
         return passage.data
 
+    def addresses(self, record: Record) -> list[str]:
+        return []
+
     def read(self, sentence: str) -> str:
         return plain(sentence)
 
@@ -67,7 +70,3 @@ class _Cutter(Cutter):
 @component("chooser", "context.v1")
 class SeparatedTablesChooser(ContextChooser):
     cutter = _Cutter()
-
-    def __init__(self, record: Record) -> None:
-        super().__init__(record)
-        self.addresses = []

@@ -12,7 +12,7 @@ from halluspan.errors import HalluspanError
 
 _TEXT_KEYS = ("text", "content", "page_content", "context")
 _ID_KEYS = ("id", "id_", "_id", "chunk_id", "doc_id", "document_id", "source", "url", "file_id")
-_ORIGIN_KEYS = ("source", "url", "filename", "file_name", "title")
+_ORIGIN_KEYS = (*_ID_KEYS, "filename", "file_name", "title")
 _RETRIEVER_KEYS = frozenset({
     *_ID_KEYS, "score", "_score", "relevance_score", "rerank_score", "similarity", "distance", "rank",
     "metadata", "meta", "attributes", "type", "page", "page_number", "chunk_index", "filename", "embedding",
@@ -22,7 +22,7 @@ _RETRIEVER_KEYS = frozenset({
 class Passage(str):
     """A passage as text, with its `places` in the row's evidence, its `id`, and its `data` if it is JSON.
 
-    `origins` are the URLs, file names and titles that its retriever gave.
+    `origins` are the ids, URLs, file names and titles that its retriever gave.
     """
 
     places: tuple[int, ...] = ()

@@ -20,4 +20,7 @@ class Rewritten:
                 done = end
 
     def back(self, place: Range) -> Range:
-        return self._behind[place[0]][0], self._behind[place[1] - 1][1]
+        """What was inserted has an empty range, which stays empty."""
+        start, end = place
+        last = self._behind[end - 1][1] if end else 0
+        return self._behind[start][0] if start < end else last, last

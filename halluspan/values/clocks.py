@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import regex
 
 from halluspan.text.values import Value
+from halluspan.values.facts import is_year
 from halluspan.values.keyed import KeyedFacts
 from halluspan.values.setting import Placed, whole
-from halluspan.values.statement import Statement
+from halluspan.values.statement import Day, Statement
 
+_AMERICAN = {"E": -5, "C": -6, "M": -7, "P": -8}
 # Hours from UTC. A name for several zones, or for a zone in both seasons, has each.
 _ZONES = {
     **dict.fromkeys(["CET", "MEZ"], (1, 2)),
@@ -17,15 +19,13 @@ _ZONES = {
     **dict.fromkeys(["JST", "KST"], (9,)),
     **dict.fromkeys(["SGT", "HKT"], (8,)),
     **{"BST": (1,), "IST": (5.5, 1), "AEST": (10,), "AEDT": (11,), "BRT": (-3,)},
-    **{
-        f"{zone}{kind}T": (hours, hours + 1)
-        for zone, hours in zip("ECMP", range(-5, -9, -1), strict=True)
-        for kind in ("", "S", "D")
-    },
+    **{f"{zone}{kind}T": (hours, hours + 1) for zone, hours in _AMERICAN.items() for kind in ("", "S")},
+    **{f"{zone}DT": (hours + 1,) for zone, hours in _AMERICAN.items()},
 }
 _ZONE = regex.compile(r"\b(?:\L<names>\b|(?:UTC|GMT) ?(?P<hours>[-+]\d\d?))", names=_ZONES)
 _IN_UTC = regex.compile(r"\dZ\b|\b(?:UTC|GMT)\b|\+00:?00")
 _IN_DIGITS = regex.compile(r"\d\d?[./]\d\d?[./](?:19|20)\d\d")
+_BEFORE_DATE = regex.compile(r"[\s,]*(?:(?:the|den|dem|der|le|el) )?")
 _DAY = 24 * 60
 _MOST_BETWEEN = 7
 
@@ -63,31 +63,33 @@ def in_parts(claim: Statement, around: KeyedFacts) -> Iterator[Placed]:
             yield from ((whole(part), "stated") for part in parts)
 
 
-def other_dates(claim: Statement, around: KeyedFacts, asked: KeyedFacts) -> Iterator[Placed]:
-    """Dates in digits that the evidence lacks, where it has others and no length of time leads to one."""
-    lengths = (
-        value for value in (*claim.numbers, *around.numbers, *asked.numbers) if value.dimension == "time"
-    )
-    if around.days and not any(value.size >= _DAY * 60 for value in lengths):
-        known = {place for place, *day in claim.days if tuple(day) in around.days | asked.days}
-        for start, end in {day.place for day in claim.days} - known:
-            if date := _IN_DIGITS.match(claim.text, start):
-                yield (start, max(end, date.end())), "conflict"
+def other_dates(claim: Statement, around: KeyedFacts) -> Iterator[Placed]:
+    """Dates in digits whose day the evidence has in another month, where no length of time leads there."""
+    lengths = (value for value in (*claim.numbers, *around.numbers) if value.dimension == "time")
+    if not any(value.size >= _DAY * 60 for value in lengths):
+        known = {place for place, *day in claim.days if tuple(day) in around.days}
+        for (start, end), _, day in claim.days:
+            date = _IN_DIGITS.match(claim.text, start)
+            if date and (start, end) not in known and any(day == other for _, other in around.days):
+                yield date.span(), "conflict"
+
+
+def _weekdays_of(day: Day, years: set[float], around: KeyedFacts) -> Iterator[float]:
+    """From the evidence's full dates, unless the claim names another year."""
+    for each in around.statements:
+        for name in each.names:
+            is_date = name.kind == "weekdays" and (name.place, *day[1:]) in each.days
+            if is_date and years <= {value.amount for value in each.numbers if value.place == name.place}:
+                yield name.amount
 
 
 def wrong_weekdays(claim: Statement, around: KeyedFacts) -> Iterator[Placed]:
     """A weekday before a date that the evidence gives in full, and that falls on another."""
-    named = [name for name in claim.names if name.kind == "weekdays" and claim.text[name.place[0]].isalpha()]
-    for name, (place, month, day) in ((name, day) for name in named for day in claim.days):
-        if (
-            regex.fullmatch(r"[\s,]*(?:(?:the|den|dem|der|le|el) )?", claim.text[name.place[1] : place[0]])
-            and name.place[1] <= place[0]
-        ):
-            known = {
-                weekday.amount
-                for each in around.statements
-                for weekday in each.names
-                if weekday.kind == "weekdays" and (weekday.place, month, day) in each.days
-            }
-            if known and name.amount not in known:
+    years = {value.amount for value in claim.numbers if is_year(value)}
+    starting = {day.place[0]: day for day in reversed(claim.days)}
+    for name in claim.names:
+        before = _BEFORE_DATE.match(claim.text, name.place[1])
+        if name.kind == "weekdays" and before and (day := starting.get(before.end())):
+            known = set(_weekdays_of(day, years, around))
+            if known and name.amount not in known and claim.text[name.place[0]].isalpha():
                 yield name.place, "conflict"

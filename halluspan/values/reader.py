@@ -32,11 +32,11 @@ class _StrictValues(ClaimValues[StrictFacts]):
 
     def _may_follow(self, value: Value, status: str) -> bool:
         is_amount = self._parts[value.place] == 1 and not any(a <= value.place[0] < b for a, b in self._codes)
-        is_miscopy = status == "conflict" and any(
-            fact.written == value.written and not fact.dimension for fact, *_ in self.setting.best.figures
+        lost_minus = status == "conflict" and any(
+            fact.written == value.written and fact.sign < 0 for fact, *_ in self.setting.best.figures
         )
-        is_misscaled = status == "conflict" and self.setting.around.misscales(self.setting.claim, value)
-        return is_amount and not (is_miscopy or is_misscaled) and super()._may_follow(value, status)
+        is_misscaled = status == "conflict" and self.setting.around.misreads_cell(self.setting.claim, value)
+        return is_amount and not (lost_minus or is_misscaled) and super()._may_follow(value, status)
 
     def _placed(self) -> dict[Range, str]:
         """The worst of a date's parts holds. Its weekday is not written, so it does not count."""
@@ -48,7 +48,7 @@ class _StrictValues(ClaimValues[StrictFacts]):
         return dict(sorted([*self._placed_numbers(), *named], key=lambda each: STATUSES.index(each[1])))
 
     def statuses(self) -> Iterator[Placed]:
-        _, claim, _, around, asked = self.setting
+        _, claim, _, around, _ = self.setting
         found = list(super().statuses())
         yield from found
         for (start, end), status in self._codes.items():
@@ -63,10 +63,10 @@ class _StrictValues(ClaimValues[StrictFacts]):
         yield from (each for each in worked if each[0] in doubted)
         yield from wrong_weekdays(claim, around)
         lacking = {start for (start, _), status in found if status in UNSOUND}
-        yield from (each for each in other_dates(claim, around, asked) if each[0][0] in lacking)
+        yield from (each for each in other_dates(claim, around) if each[0][0] in lacking)
 
     def restated(self) -> list[Edit]:
-        sound = (value for value, status in self._numbers if status in ("stated", "rounded"))
+        sound = (value for value, status in self._numbers if status in ("stated", "elsewhere", "rounded"))
         return restated(self.setting, (value for value in sound if self._parts[value.place] == 1))
 
 

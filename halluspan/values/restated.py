@@ -17,21 +17,19 @@ _AFTER_SIGN = regex.compile(r"(?<=\p{Sc}\s*)")
 
 
 def _numbers(setting: Setting[StrictFacts], borne_out: Iterable[Value]) -> Iterator[Edit]:
-    _, claim, best, *_ = setting
+    _, claim, best, around, _ = setting
     for value in borne_out:
-        is_copy = any(fact.written == value.written for fact in best.numbers)
         if (
-            value.kind == "digits"
-            and not (is_copy or is_year(value))
-            and (found := best.spelling_of(claim, value))
+            value.kind != "digits"
+            or is_year(value)
+            or any(v.written == value.written for v in around.numbers)
         ):
+            continue
+        if found := best.spelling_of(claim, value) or around.spelling_of(claim, value):
             fact, written = found
+            is_signed = _AFTER_SIGN.match(claim.text, value.place[0])
             # A bare number in place of "2 million dollars" would leave the currency unread.
-            if (
-                fact.dimension
-                or value.dimension not in CURRENCIES
-                or _AFTER_SIGN.match(claim.text, value.place[0])
-            ):
+            if fact.dimension or value.dimension not in CURRENCIES or is_signed:
                 yield whole(value), written
 
 

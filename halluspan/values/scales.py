@@ -44,10 +44,10 @@ class ScaledFacts(KeyedFacts):
             return replace(value, amount=value.amount / max(self._scales, default=1))
         return super().in_own_scale(value)
 
-    def _slips_by_thousands(self, value: Value, step: float) -> bool:
-        if scaled := {fact.amount for fact in self.numbers if fact.written == value.written != fact.amount}:
-            return value.amount not in scaled
-        reach, known = min(step / 2, _ROUNDING * value.amount), self._of_known_scale
+    def misreads_cell(self, claim: Statement, value: Value) -> bool:
+        """Arithmetic would take it for that cell in another unit."""
+        reach = min(step_of(claim, value) / 2, _ROUNDING * value.amount)
+        known = self._of_known_scale if value.amount != value.written else []
         fitting = {size for size in _THOUSANDS for each in known if abs(each * size - value.amount) <= reach}
         return bool(fitting) and fitting.isdisjoint([1, *self._scales])
 
@@ -60,7 +60,9 @@ class ScaledFacts(KeyedFacts):
     def misscales(self, claim: Statement, value: Value) -> bool:
         """As "$4.82 million" does a 4,820 under "in millions", "$24" does "24 cents", and 37% does 0.037."""
         if value.amount != value.written:
-            return self._slips_by_thousands(value, step_of(claim, value))
+            alike = (fact for fact in self.numbers if value.dimension in (None, fact.dimension))
+            scaled = {fact.amount for fact in alike if fact.written == value.written != fact.amount}
+            return value.amount not in scaled if scaled else self.misreads_cell(claim, value)
         if value.dimension == "share":
             return self._moves_a_shares_point(value)
         in_cents = (fact.amount < fact.written == value.written for fact in self.numbers)

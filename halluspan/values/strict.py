@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 import regex
 
@@ -16,10 +17,10 @@ from halluspan.values.setting import whole
 from halluspan.values.statement import Statement, read_statement, step_of
 
 _FREE = regex.compile(
-    r"(?i)\b(?:free|no (?:charge|cost|fee)|waived|kostenlos|gr[aá]tis|gratuit\w*)\b|免费|無料"
+    r"(?i)(?<!-|feel )\b(?:free|no (?:charge|cost|fee)|waived|kostenlos|gr[aá]tis|gratuit\w*)\b|免费|無料"
 )
 _DOTTED_TIME = regex.compile(r"([01]?\d|2[0-3])\.([0-5]\d)")
-_TWO_WAYS = regex.compile(r"[\d.]+m")
+_GLUED_M, _M = regex.compile(r"[\d.]+m"), {("length", 1), ("time", 60), ("data", 1e6)}
 # The 4 of "4B" or "Section 4.2".
 _LABEL = regex.compile(r"(?<=(?:§|\b(?i:section|clause|article|chapter|page|step)) ?)\d|\d+\p{Lu}\b")
 # As in "at 9" or "8-8 pm".
@@ -36,11 +37,24 @@ def _dotted_minutes(written: str) -> int | None:
 
 
 def _as_sizes(value: Value, fact: Value) -> Iterator[Value]:
-    """A large bare number may be in bytes, and a kilobyte may be 1,024 of them."""
-    if value.dimension == "data" and not fact.dimension and fact.amount >= _LEAST_BYTES:
+    """A large, odd, bare number may be in bytes, and a kilobyte may be 1,024 of them."""
+    if (
+        value.dimension == "data"
+        and not fact.dimension
+        and fact.amount >= _LEAST_BYTES
+        and fact.amount % 1000
+    ):
         yield (fact := replace(fact, dimension="data"))
     if value.dimension == fact.dimension == "data" and fact.size != value.size:
         yield replace(fact, amount=fact.amount * _BINARY ** math.log(fact.size / value.size, 1000))
+
+
+def _may_be_one(value: Value, written: str, fact: Value, its: str) -> bool:
+    """The m of 47m may be minutes or megabytes, and the K of 128K may be 1,024."""
+    if value.amount == 1000 * value.written and fact.amount == 1024 * value.written:
+        return True
+    meanings = {(each.dimension, each.size) for each in (value, fact)}
+    return value.written == fact.written and meanings <= _M and any(map(_GLUED_M.fullmatch, (written, its)))
 
 
 def _converts(value: Value, step: float, fact: Value) -> bool:
@@ -68,9 +82,9 @@ class StrictFacts(ScaledFacts):
 
     @cached_property
     def _currencies(self) -> set[str]:
-        """Those that a cell names alone, as under "currency", or that end a key, as in "price usd"."""
+        """Those whose code or sign fills a cell, or ends a key, as in "price usd"."""
         cells = [cell for unit in self.units for cell in unit.cells]
-        meanings = [self.lexicon.meaning(cell.text) for cell in cells if cell.text]
+        meanings = [self.lexicon.meaning(cell.text) for cell in cells if 0 < len(cell.text) <= 3]
         meanings += [unit_of_key(cell.key, self.lexicon) for cell in cells]
         return {meaning.kind for meaning in meanings if meaning and meaning.kind in CURRENCIES}
 
@@ -84,16 +98,25 @@ class StrictFacts(ScaledFacts):
 
     @cached_property
     def time_spellings(self) -> dict[int | None, str]:
-        """By minutes after midnight. 18.40 may be a time."""
-        times = {t.minutes: each.text[slice(*t.place)] for each in self.statements for t in each.times}
-        return {_dotted_minutes(written): written for _, written in self._spelled} | times
+        """By minutes after midnight. 18.40 may be a time, and 8:30-5:30 may end in the afternoon."""
+        spellings = {_dotted_minutes(written): written for _, written in self._spelled}
+        for each in self.statements:
+            spellings |= {time.minutes: each.text[slice(*time.place)] for time in each.times}
+            for start, end in pairwise(each.times):
+                if (
+                    end.either_half
+                    and end.minutes < start.minutes
+                    and end.place[0] - start.place[1] <= len(" to ")
+                ):
+                    spellings[end.minutes + _HALF_DAY] = each.text[slice(*end.place)]
+        return spellings
 
     def spelling_of(self, claim: Statement, value: Value) -> tuple[Value, str] | None:
         """The fact that gives it in another unit or scale, and how that is written."""
         step = step_of(claim, value)
         for fact, written in self._spelled:
             ways = (fact, *_as_sizes(value, fact)) if fact.written != value.written else ()
-            if any(_converts(value, step, each) for each in ways):
+            if any(_converts(value, step, each) or _may_be_one(value, "", each, "") for each in ways):
                 return fact, written
         return None
 
@@ -115,16 +138,13 @@ class StrictFacts(ScaledFacts):
         return value.dimension not in named | self._currencies
 
     def _holds_otherwise(self, claim: Statement, value: Value) -> bool:
-        """As 5.4.5 holds 5.4, 14:30 holds 14.30, 131072 holds 128K, and "no charge" holds $0."""
+        """As 5.4.5 holds 5.4, 14:30 holds 14.30, and "no charge" holds $0."""
         written = claim.text[slice(*whole(value))]
-        # The m of "768m" may be read as metres here and as megabytes there.
-        if _TWO_WAYS.fullmatch(written) and any(written == each for _, each in self._spelled):
+        if any(_may_be_one(value, written, *each) for each in self._spelled):
             return True
         if value.dimension:
             is_nothing = value.dimension in CURRENCIES and not value.amount
             return is_nothing and any(_FREE.search(unit.text) for unit in self.units)
-        if value.amount == 1000 * value.written:
-            return any(fact.amount == 1024 * value.written for fact in self.numbers)
         is_prefix = "." in written and any(each.startswith(f"{written}.") for each in self.versions)
         return is_prefix or _dotted_minutes(written) in self.minutes
 

@@ -76,6 +76,9 @@ def test_short_evidence_is_read_whole_and_long_evidence_in_its_own_order():
             ["• name: Cable, long; stock: 450.", "• name: Lamp; stock: 12."],
         ),
         ("Joining fee | £15\nMonthly fee | £30", ["• Joining fee; £15.", "• Monthly fee; £30."]),
+        ("Size,10,20\nPrice,5,8", ["• Size: Price; 10: 5; 20: 8."]),
+        ("Status    Shipped\nItems     3", ["Status Shipped", "Items 3"]),
+        ("<table><tr><td>Name<td>Ana<tr><td>p<td><0.05, n> 3</table>", ["• Name; Ana.", "• p; <0.05, n> 3."]),
         ("Item | 2023\nRent | 4100", ["• Item: Rent; 2023: 4100."]),
         ("Deductible: $1,500\nMaximum: $6,500", ["Deductible: $1,500", "Maximum: $6,500"]),
         ("  -q  Say less\n  -v  Say more", ["-q Say less", "-v Say more"]),
@@ -84,7 +87,6 @@ def test_short_evidence_is_read_whole_and_long_evidence_in_its_own_order():
             ["at Pool.get(Pool.java:181)", "at Main.run(Main.java:57)"],
         ),
     ],
-    ids=["aligned", "row-names", "quoted", "no-header", "years", "thousands", "options", "indented"],
 )
 def test_tables_are_told_from_lines_that_only_look_like_them(text, units):
     assert read(text) == units

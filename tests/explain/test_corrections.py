@@ -29,6 +29,7 @@ def correction(answer, wrong, evidence):
         ("The total is 95 euros.", "95", {"order": "A", "total": "59 euros"}, "59"),
         ("Das Limit ist 35.000.", "35.000", "Das Limit ist 25,000.00.", "25.000,00"),
         ("The parcel is 1Z99AA1048.", "1Z99AA1048", "The parcel is 1Z99AA1084.", "1Z99AA1084"),
+        ("The invoice is INV-1043.", "1043", "The invoice is INV-1042.", "1042"),
         ("It is due on 30.04.2026.", "30.04.2026", "It is due on 2025-04-30.", "2025-04-30"),
     ],
 )

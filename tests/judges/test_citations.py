@@ -36,7 +36,7 @@ def test_a_citation_must_name_the_passage_that_holds_its_claim(answer, evidence,
         ("See https://shop.example/refunds-old.", "See https://shop.example/refunds-old."),
         ("See [Refunds](https://shop.example/refunds/?utm_source=x).", "See ."),
         ("Refunds are quick.", "Refunds are quick."),
-        ("See my-refunds.md.", "See my-refunds.md."),
+        ("The bug is in refunds.md.", "The bug is in refunds.md."),
     ],
 )
 def test_a_passages_own_address_is_a_citation_and_no_claim(cited, read):

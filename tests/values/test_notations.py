@@ -12,7 +12,7 @@ from halluspan.text.lexicon import Lexicon, current_lexicon
 from halluspan.values.statement import read_statement
 
 IN_MILLIONS = "In millions of USD\n\n| Item | 2024 |\n|---|---|\n| Revenue | 4,820 |"
-PIECES = [*"0123456789 .,:-_$½万만折MBGhms\u1680", "오후 ", "시", " million", "timeout=", "T12:00:00"]
+PIECES = [*"0123456789 .,:-_$½万만折MBGhms\u1680", "오후 ", "시", " million", "timeout=", "T12:00:00", "_ms:"]
 
 
 def statuses(answer, evidence, **parts):
@@ -96,6 +96,38 @@ def test_a_wrong_value_is_in_conflict(answer, evidence):
     assert "conflict" in statuses(answer, evidence)
 
 
+@pytest.mark.parametrize(
+    ("answer", "evidence"),
+    [
+        ("Set `timeout_ms: 500`", "The timeout is 500 ms."),
+        ("Prices rose in mid-2023.", "Prices rose in June 2023, after falling in mid-2022."),
+        ("The amount is ¥5,000.", {"object": "charge", "amount": 5000, "currency": "JPY"}),
+        ("It costs $35.", "| Finish | Price |\n|---|---|\n| Sterling | 35 |"),
+        ("Sales rose 15%.", {"sales_2023": 200, "sales_2024": 230, "churn": 0.015}),
+        ("The night shift ends at 6:00 am.", "The night shift runs 10:00-6:00."),
+        ("The memorial is 30 metres tall.", "The memorial is 30m tall."),
+        ("Sie kommt am 15.03.2025.", "Heute ist der 14.03.2025. Sie kommt morgen."),
+        ("It rose from $900 to $1.2 million.", "It cost $900 in 1950. It sold for $1.2 million."),
+        ("In 2025 it is on Thursday, December 25.", "It was on 2024-12-25. Next it is on a Thursday."),
+        ("Both cost $5 million.", "One cost $2 million and the other $3 million. It has 5 thousand staff."),
+    ],
+)
+def test_what_only_looks_like_a_slip_is_no_conflict(answer, evidence):
+    assert "conflict" not in statuses(answer, evidence)
+
+
+@pytest.mark.parametrize(
+    ("answer", "evidence"),
+    [
+        ("The file is 2 MB.", {"downloads": 2000000, "size_mb": 5}),
+        ("The fee is $0.", "The fee is $25. Feel free to ask."),
+        ("Call (212) 555-0199.", "Call 555-0199, in area code 415."),
+    ],
+)
+def test_what_only_looks_like_a_value_does_not_bear_it_out(answer, evidence):
+    assert statuses(answer, evidence) - {"stated"}
+
+
 def test_a_scale_in_a_word_that_we_lack_is_no_conflict():
     assert "conflict" not in statuses(
         "Costa 1,36 milioni.", "| Voce | Migliaia |\n|---|---|\n| Personale | 1.360 |"
@@ -124,6 +156,11 @@ def test_a_stored_model_keeps_its_reader_and_its_lexicon():
     }
     lexicon = replace(current_lexicon(), respellings=())
     assert statuses("The disk is 98 GB.", "The disk is 98G.", lexicon=lexicon) == {"conflict"}
+
+
+def test_summer_time_has_one_offset():
+    assert statuses("It is at 3 pm PDT.", "It is at 22:00 UTC.") == {"derived"}
+    assert statuses("It is at 3 pm PDT.", "It is at 23:00 UTC.") == {"absent"}
 
 
 def test_an_offset_from_utc_is_no_time():

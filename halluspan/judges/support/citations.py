@@ -15,7 +15,7 @@ _RUN = regex.compile(rf"(?:{ANY_CITATION.pattern})(?:,? ?(?:{ANY_CITATION.patter
 # A page, or a mark with a file search's own numbers, is no place in the list of passages.
 _NOT_A_PASSAGE = regex.compile(r"(?i)\bpp?\b|page|\d:\d|†")
 _NUMBERS = regex.compile(r"(\d+)(?: ?[–-] ?(\d+))?")
-_OWN_NUMBERING = regex.compile(rf"\[\d{{1,3}}\]|\b{SOURCE_WORD}\d{{1,3}}\b|<doc\w* index=\W?\d{{1,3}}")
+_OWN_NUMBERING = regex.compile(rf"\[\d{{1,3}}\]|\b{SOURCE_WORD}\d{{1,3}}\b")
 _LEAST_TERMS = 3
 _LEAST_COVERAGE, _LEAST_LEAD = 0.4, 0.25
 

@@ -7,8 +7,9 @@ import numpy as np
 import regex
 
 from halluspan.doc import Doc
-from halluspan.evidence.json_units import NO, UNKNOWN, YES
+from halluspan.evidence.json_units import UNKNOWN
 from halluspan.features.windows import Columns, per_sentence
+from halluspan.text.markup import NO, YES
 from halluspan.text.matching import terms
 from halluspan.text.spans import mask_of, pool
 
