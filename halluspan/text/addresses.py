@@ -11,7 +11,10 @@ _LABEL = r"\b(?i:sources?|quelle|fuente|fonte):\** "
 _NAME = r"[`*]*\L<names>/?(?:\?utm_[\w=&.-]+)?(?:#[\w-]+)?[`*]*"
 _URL = rf"[(<]?(?:{_LABEL})?(?<![\w./-]){_NAME}(?![\w/-]|\.\w)[)>]?"
 # Elsewhere a name is part of a claim, as in "the bug is in main.py".
-_CITED = rf"(?m)[(\[](?:{_LABEL})?{_NAME}(?:[)\]]|,(?= p))|(?:{_LABEL}|(?<=^\W*\[\^?\d+\]:? )){_NAME}(?=[,;)\]]|\.?\s*$)"
+_CITED = (
+    rf"(?m)[(\[](?:{_LABEL})?{_NAME}(?:[)\]]|,(?= p))"
+    rf"|(?:{_LABEL}|(?<=^[-* ]{{0,4}}\[\^?\d{{1,3}}\]:? )){_NAME}(?=[,;)\]]|\.?\s*$)"
+)
 
 
 def without_addresses(written: str, blanked: str, addresses: Iterable[str]) -> str:
