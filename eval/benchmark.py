@@ -45,7 +45,7 @@ class Split(StrEnum):
 
 _SETS = {
     Section.real_answers: ("ragtruth", "citecheck"),
-    Section.real_use: ("answers", "pairs", "sums", "fakesumm"),
+    Section.real_use: ("answers", "systems", "pairs", "sums", "fakesumm"),
 }
 _ALTERED = {Section.probes: ("ragtruth", probes.tables), Section.explanations: ("pairs", explanations.tables)}
 

@@ -28,6 +28,7 @@ def full():
         ("full", "answers", 5, 0.2, 0.7),
         ("full", "pairs", 13, 0.2, 0.75),
         ("full", "sums", 5, 0.32, 0.4),
+        ("fast", "systems", 3, 0.4, 0.4),
         ("fast", "sums", 1, 0.3, 0.4),
         ("fast", "answers", 1, 0.18, 0.2),
         ("fast", "pairs", 3, 0.12, 0.3),

@@ -45,6 +45,7 @@ def measured_set(workspace: Workspace, name: str, split: str) -> list[Record]:
         return real_answers(workspace.data, name, split) if (workspace.data / name).is_dir() else []
     rows = {
         "answers": _rows(DATA / "answers" / f"{split}.jsonl", "answer"),
+        "systems": _rows(DATA / "systems" / f"{split}.jsonl", "answer"),
         "pairs": _pairs("pairs", split),
         "sums": _pairs("sums", split),
         "fakesumm": _summaries(workspace.data / "fakesumm" / f"{split}.jsonl"),
