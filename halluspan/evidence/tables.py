@@ -173,8 +173,8 @@ def _html_table(text: str, tags: Sequence[regex.Match[str]]) -> Table | None:
     )
 
 
-def find_tables(text: str) -> Iterator[Table]:
-    done = 0
+def find_tables(text: str, start: int) -> Iterator[Table]:
+    done = start
     for table in _html_tables(text):
         yield from _line_tables(text, done, table.place[0])
         yield table

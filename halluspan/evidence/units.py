@@ -22,6 +22,7 @@ from halluspan.text.spans import Range
 
 # A sentence, or a row with its cells.
 Stretch = tuple[Range, tuple[Cell, ...]]
+_BOM = "\ufeff"
 _STATEMENT = regex.compile(r"[.!。！।]\W*$")
 _HEADING = regex.compile(r"#+ |.{1,80}[:：]$")
 _ENTITY = regex.compile(r"&(?:[a-z]{2,8}\d{0,2}|#\d{2,5}|#x[\da-fA-F]{2,4});")
@@ -36,11 +37,12 @@ _WRAP_AT_VALUE = regex.compile(
 
 def data_of(passage: Passage) -> Any:
     """A tool's result often comes as the text of its JSON, or as Python prints it."""
-    if passage.data is None and passage.lstrip()[:1] in "[{":
+    text = passage.removeprefix(_BOM).strip()
+    if passage.data is None and text[:1] in "[{":
         with suppress(ValueError, RecursionError):
-            return json.loads(passage)
-        if passage.rstrip().endswith(("]", "}")):
-            printed = spelled_value(without_calls(passage))
+            return json.loads(text)
+        if text.endswith(("]", "}")):
+            printed = spelled_value(without_calls(text))
             return None if isinstance(printed, str) else printed
     return passage.data
 
@@ -58,8 +60,8 @@ class Cutter:
                 (place, ()) for place in prose_sentences(_WRAP_AT_VALUE.sub(blanks, text[start:end]), start)
             )
 
-        done = 0
-        for (start, end), rows in find_tables(text):
+        done = int(text.startswith(_BOM))
+        for (start, end), rows in find_tables(text, done):
             yield from sentences(done, start)
             yield from rows
             done = end

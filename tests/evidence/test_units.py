@@ -19,7 +19,7 @@ def read(evidence, question=""):
     [
         "| Plan | Audit log |\n|---|---|\n| Starter | ✗ |\n| Team | ✓ |",
         "+---+---+\n| Plan | Audit log |\n+---+---+\n| Starter | no |\n| Team | yes |\n+---+---+",
-        "Plan,Audit log\r\nStarter,no\r\nTeam,yes\r\n",
+        "\ufeffPlan,Audit log\r\nStarter,no\r\nTeam,yes\r\n",
         "Plan\tAudit log\nStarter\tno\nTeam\tyes",
         "<table><tr><th>Plan<th>Audit&nbsp;log<tr><td>Starter<td>no<tr><td><b>Team</b></td><td>✓</td></table>",
     ],
