@@ -1,8 +1,7 @@
-"""Tables in a passage's text: with bars, tabs, semicolons or commas, in aligned columns, or in HTML."""
+"""Tables in a passage's text: with bars, tabs, semicolons or commas, or in aligned columns."""
 
-import html
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import dropwhile, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from halluspan.text.spans import Range, runs
 
 LINE = regex.compile(r"[^\n]*+\n?")
 SENTENCE_END = regex.compile(r"[.!?:。]\s*$")
-_CELL = {mark: regex.compile(rf'(?<=^|[\n{mark}])(?: *"[^"\n]*" *|[^\n{mark}]*)') for mark in "\t;,"}
+_CELL = {mark: regex.compile(rf'(?<=^\ufeff?|[\n{mark}])(?: *"[^"\n]*" *|[^\n{mark}]*)') for mark in "\t;,"}
 _QUOTED = regex.compile(r'"[^"\n]*"')
 _PARTING_COMMA = regex.compile(r"(?<!\d),|,(?!\d{3}\b)")
 _BOX_RULER = regex.compile(r"\s*+\+?(?:-++\+)++-*+\s*+")
@@ -26,9 +25,10 @@ _TITLE = regex.compile(r"(?:(?:19|20)\d\d|[\p{L}%][^\s=]{0,23})(?: \S+){0,3}|")
 _FIGURE = regex.compile(r"(?!(?:19|20)\d\d$)\W*\d")
 _WIDEST_ALIGNED = 400
 # Two columns are as often names beside their values.
-_LEAST_COLUMNS = 3
-_HTML_TAG = regex.compile(r"(?i)<(?P<closes>/)?(?P<name>table|tr|t[dh])\b[^<>]*>")
-_ANY_TAG = regex.compile(r"</?[a-zA-Z][^<>]*>")
+LEAST_COLUMNS = 3
+_HAS_WORD = regex.compile(r"\w")
+# A row's range, and those of its cells.
+_Row = tuple[Range, list[Range]]
 
 
 class Table(NamedTuple):
@@ -54,19 +54,23 @@ def row_cells(header: Sequence[str], written: Sequence[str], places: Sequence[Ra
     return tuple(map(Cell, [*header, *[""] * len(places)], values, places))
 
 
-def _starts_with_data(first: Sequence[str], second: Sequence[str]) -> bool:
+def starts_with_data(first: Sequence[str], second: Sequence[str]) -> bool:
     """As in "Joining fee | £15" above "Monthly fee | £30". Bare numbers may head columns, as sizes do."""
     shapes = ([regex.sub(r"\d[\d.,]*", "0", cell) for cell in row] for row in (first, second))
     alike = [cell for cell, a, b in zip(first, *shapes, strict=False) if _FIGURE.match(cell) and a == b]
-    return any(len(first) < _LEAST_COLUMNS or not cell.isdecimal() for cell in alike)
+    return any(len(first) < LEAST_COLUMNS or not cell.isdecimal() for cell in alike)
 
 
-def _table(
-    place: Range, rows: Sequence[tuple[Range, list[Range]]], written: list[list[str]], is_headed: bool
+def table_of(
+    place: Range, rows: Sequence[_Row], written: Sequence[list[str]], header: Sequence[str]
 ) -> Table:
-    header = written[0] if is_headed else []
-    cells = [(row, row_cells(header, own, places)) for (row, places), own in zip(rows, written, strict=True)]
-    return Table(place, cells[is_headed:])
+    """The first row is left out if it is the `header`."""
+    if header is written[0]:
+        rows, written = rows[1:], written[1:]
+    return Table(
+        place,
+        [(row, row_cells(header, own, places)) for (row, places), own in zip(rows, written, strict=True)],
+    )
 
 
 def _shape(text: str, line: Range) -> tuple[str, int] | None:
@@ -103,13 +107,27 @@ def _aligned_cells(text: str, lines: Sequence[Range]) -> list[list[Range]]:
     header, *rows = ([text[a:b] for a, b in row] for row in cells)
     has_figures = any(all(map(_FIGURE.match, column)) for column in zip(*rows, strict=True))
     return (
-        cells if has_figures and len(header) >= _LEAST_COLUMNS and all(map(_TITLE.fullmatch, header)) else []
+        cells if has_figures and len(header) >= LEAST_COLUMNS and all(map(_TITLE.fullmatch, header)) else []
     )
 
 
-def _line_table(text: str, lines: list[Range], mark: str) -> Table | None:
-    kept = [line for line in lines if not RULER.fullmatch(text, *line)]
-    if len(kept) < 2 or (mark == "," and not _PARTING_COMMA.search(text[slice(*kept[0])])):
+def _filled_lines(text: str, lines: Sequence[Range], mark: str) -> list[Range]:
+    """Without rulers, a spreadsheet's empty rows, and a title in the first cell above its header."""
+    kept = [
+        line
+        for line in lines
+        if not RULER.fullmatch(text, *line) and text[slice(*line)].strip(f"{mark} \r\n")
+    ]
+    title = regex.compile(rf"[^{mark}]*+[{mark}]{{2,}}\s*")
+    return list(dropwhile(lambda line: mark in ",;\t" and title.fullmatch(text, *line), kept))
+
+
+def _line_table(text: str, lines: list[Range], mark: str, above: Sequence[str]) -> Table | None:
+    """`above` is the header of a like table that only blank lines part from these."""
+    kept = _filled_lines(text, lines, mark)
+    if len(kept) < 2 - bool(above) or (
+        mark == "," and not (above or _PARTING_COMMA.search(text[slice(*kept[0])]))
+    ):
         return None
     cells = (
         _aligned_cells(text, kept) if mark == " " else [separated_cells(text, line, mark) for line in kept]
@@ -118,65 +136,24 @@ def _line_table(text: str, lines: list[Range], mark: str) -> Table | None:
         return None
     rows = [(stripped(text, *line), own) for line, own in zip(kept, cells, strict=True)]
     written = [[plain(text[a:b]).strip('"') for a, b in own] for own in cells]
-    is_ruled = lines[lines.index(kept[0]) + 1] != kept[1]
-    return _table((lines[0][0], lines[-1][1]), rows, written, is_ruled or not _starts_with_data(*written[:2]))
-
-
-def _line_tables(text: str, start: int, end: int) -> Iterator[Table]:
-    lines = (match.span() for match in LINE.finditer(text, start, end))
-    for shape, run in groupby(lines, lambda line: _shape(text, line)):
-        if shape and (table := _line_table(text, list(run), shape[0])):
-            yield table
-
-
-def _html_tables(text: str) -> Iterator[Table]:
-    """Only simple ones. Where cells span or tables nest, a header's columns are not a row's."""
-    tags: list[regex.Match[str]] = []
-    for tag in _HTML_TAG.finditer(text):
-        is_table = tag["name"].lower() == "table"
-        if is_table and not tag["closes"]:
-            tags = [tag]
-        elif tags:
-            tags.append(tag)
-        if is_table and tag["closes"]:
-            yield from filter(None, [_html_table(text, tags)])
-            tags = []
-
-
-def _html_table(text: str, tags: Sequence[regex.Match[str]]) -> Table | None:
-    def read(start: int, end: int) -> str:
-        return plain(html.unescape(_ANY_TAG.sub(" ", text[start:end])))
-
-    rows: list[list[Range]] = [[]]
-    titles = set()
-    for tag, following in pairwise(tags[1:]):
-        if tag["name"].lower() == "tr":
-            rows.append([])
-        elif not tag["closes"]:
-            rows[-1].append(stripped(text, tag.end(), following.start()))
-            titles |= {rows[-1][-1]} if tag["name"].lower() == "th" else set()
-    rows = list(filter(None, rows))
-    if len(rows) < 2 or len(set(map(len, rows))) > 1:
+    has_title = any(_HAS_WORD.search(text, *line) for line in lines[: lines.index(kept[0])])
+    place = kept[0][0] if has_title else lines[0][0], lines[-1][1]
+    if above and any(map(_FIGURE.match, written[0])):
+        return table_of(place, rows, written, above)
+    if len(kept) < 2:
         return None
-    written = [[read(*cell) for cell in row] for row in rows]
-    is_headed = titles.issuperset(rows[0][1:]) or (
-        len(rows[0]) >= _LEAST_COLUMNS and not _starts_with_data(*written[:2])
-    )
-    # A caption before or after the rows stays prose.
-    start = tags[1].start() if read(tags[0].end(), rows[0][0][0]) else tags[0].start()
-    end = rows[-1][-1][1] if read(rows[-1][-1][1], tags[-1].start()) else tags[-1].end()
-    return _table(
-        (start, end),
-        [((row[0][0], row[-1][1]), row) for row in rows],
-        written,
-        is_headed and len(rows[0]) > 1,
-    )
+    is_ruled = lines[lines.index(kept[0]) + 1] != kept[1]
+    is_headed = is_ruled or not starts_with_data(*written[:2])
+    return table_of(place, rows, written, written[0] if is_headed else [])
 
 
-def find_tables(text: str, start: int) -> Iterator[Table]:
-    done = start
-    for table in _html_tables(text):
-        yield from _line_tables(text, done, table.place[0])
-        yield table
-        done = table.place[1]
-    yield from _line_tables(text, done, len(text))
+def line_tables(text: str, start: int, end: int) -> Iterator[Table]:
+    lines = (match.span() for match in LINE.finditer(text, start, end))
+    headers: dict[tuple[str, int], list[str]] = {}
+    for shape, run in groupby(lines, lambda line: _shape(text, line)):
+        own = list(run)
+        if shape and (table := _line_table(text, own, shape[0], headers.get(shape, []))):
+            yield table
+            headers = {shape: [cell.key for cell in table.rows[0][1]]} if shape[1] else {}
+        elif text[own[0][0] : own[-1][1]].strip():
+            headers = {}

@@ -9,9 +9,10 @@ from typing import Any
 import regex
 
 from halluspan.doc import Cell, Unit
+from halluspan.evidence.html_tables import html_tables
 from halluspan.evidence.json_units import json_units, read_cells
 from halluspan.evidence.notations import spelled_out, without_calls
-from halluspan.evidence.tables import find_tables, plain
+from halluspan.evidence.tables import Table, line_tables, plain
 from halluspan.interruption import checkpoint
 from halluspan.records.passages import Passage, addressed
 from halluspan.records.python_literal import spelled_value
@@ -47,7 +48,18 @@ def data_of(passage: Passage) -> Any:
     return passage.data
 
 
+def _tables(text: str, start: int) -> Iterator[Table]:
+    done = start
+    for table in html_tables(text):
+        yield from line_tables(text, done, table.place[0])
+        yield table
+        done = table.place[1]
+    yield from line_tables(text, done, len(text))
+
+
 class Cutter:
+    """A stored model's chooser overrides the first four methods."""
+
     def data(self, passage: Passage) -> Any:
         return spelled_out(data_of(passage))
 
@@ -61,7 +73,7 @@ class Cutter:
             )
 
         done = int(text.startswith(_BOM))
-        for (start, end), rows in find_tables(text, done):
+        for (start, end), rows in _tables(text, done):
             yield from sentences(done, start)
             yield from rows
             done = end

@@ -92,6 +92,15 @@ def test_tables_are_told_from_lines_that_only_look_like_them(text, units):
     assert read(text) == units
 
 
+def test_a_title_and_blank_rows_do_not_part_a_spreadsheets_rows_from_their_header():
+    clean, saved = (
+        "name,stock,price\nLamp,12,5\nDesk,3,90",
+        "Stock,,\nname,stock,price\nLamp,12,5\n,,\n\nDesk,3,90",
+    )
+    assert read(saved) == ["Stock,,", *read(clean)]
+    assert read(f"{clean}\n\ncity,shops,staff\nOslo,2,9")[2] == "• city: Oslo; shops: 2; staff: 9."
+
+
 def test_a_pages_line_break_parts_no_value_but_a_logs_does():
     opening = "In the third quarter of the year the revenue was"
     assert (
