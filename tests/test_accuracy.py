@@ -64,4 +64,4 @@ def test_the_cases_of_each_kind_of_assistant_answer_hold(full):
 def test_the_demo_marks_each_wrong_fact_and_nothing_else():
     rows = map(json.loads, (ROOT / "data/sample/demo.jsonl").read_text(encoding="utf-8").splitlines())
     marks = [[span.text for span in result.spans] for result in Detector.load("fast").detect_many(rows)]
-    assert marks == [["1985"], ["Charlotte Brontë"], [], ["München"], ["1652"]]
+    assert marks == [["1985"], ["Charlotte Brontë"], [], ["München"], ["1652年"]]

@@ -47,7 +47,7 @@ def test_the_written_model_keeps_the_rate_and_its_marks_agree_with_its_score(
 ):
     done = command("adapt", labelled_file, "--model", "fast", "--false-alarms", 0.25, "-o", "tuned")
     line = float(re.search(r"--fail-over ([\d.]+)", done.stdout)[1])
-    assert json.loads((tmp_path / "tuned/manifest.json").read_text())["version"] == 5
+    assert json.loads((tmp_path / "tuned/manifest.json").read_text())["version"] == 6
     detector = Detector.load(tmp_path / "tuned")
     results = list(detector.detect_many(rows))
     marked = [bool(result.spans) for result, row in zip(results, rows, strict=True) if not row["hard_labels"]]

@@ -103,7 +103,9 @@ def test_a_shipped_model_or_a_users_folder_is_never_overwritten(tmp_path):
             optimize.main(output, **QUICK, runs=tmp_path / "runs")
 
 
-def test_two_processes_share_a_study_on_postgresql(python, postgres_url, tmp_path):
+def test_two_processes_share_a_study_on_postgresql(python, postgres_url, tmp_path, monkeypatch):
+    # With a thread for every core in each, the two spin while they wait for each other.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     splits.main(folds=2, data=SAMPLE, runs=tmp_path)
     options = [
         "--family",
