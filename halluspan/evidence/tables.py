@@ -49,6 +49,10 @@ def separated_cells(text: str, line: Range, mark: str) -> list[Range]:
     return [stripped(text, *match.span()) for match in _CELL[mark].finditer(text, start, end)]
 
 
+def cell_texts(text: str, places: Sequence[Range]) -> list[str]:
+    return [plain(text[start:end]).strip('"') for start, end in places]
+
+
 def row_cells(header: Sequence[str], written: Sequence[str], places: Sequence[Range]) -> tuple[Cell, ...]:
     values = (SIGNS.get(each, each) or UNKNOWN for each in written)
     return tuple(map(Cell, [*header, *[""] * len(places)], values, places))
@@ -135,7 +139,7 @@ def _line_table(text: str, lines: list[Range], mark: str, above: Sequence[str]) 
     if not cells:
         return None
     rows = [(stripped(text, *line), own) for line, own in zip(kept, cells, strict=True)]
-    written = [[plain(text[a:b]).strip('"') for a, b in own] for own in cells]
+    written = [cell_texts(text, own) for own in cells]
     has_title = any(_HAS_WORD.search(text, *line) for line in lines[: lines.index(kept[0])])
     place = kept[0][0] if has_title else lines[0][0], lines[-1][1]
     if above and any(map(_FIGURE.match, written[0])):

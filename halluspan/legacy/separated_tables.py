@@ -8,7 +8,7 @@ from typing import Any
 
 from halluspan.components import component
 from halluspan.evidence.context import ContextChooser
-from halluspan.evidence.tables import LINE, SENTENCE_END, plain, row_cells, separated_cells
+from halluspan.evidence.tables import LINE, SENTENCE_END, cell_texts, plain, row_cells, separated_cells
 from halluspan.evidence.units import Cutter, Stretch
 from halluspan.records.passages import Passage
 from halluspan.records.record import Record
@@ -32,14 +32,11 @@ def _shape(text: str, line: Range) -> tuple[str, int] | None:
 
 
 def _rows(text: str, lines: list[Range], mark: str) -> Iterator[Stretch]:
-    header = [plain(text[a:b]).strip('"') for a, b in separated_cells(text, lines[0], mark)]
+    header = cell_texts(text, separated_cells(text, lines[0], mark))
     for line in lines[1:]:
         if not RULER.fullmatch(text, *line):
             places = separated_cells(text, line, mark)
-            yield (
-                stripped(text, *line),
-                row_cells(header, [plain(text[a:b]).strip('"') for a, b in places], places),
-            )
+            yield stripped(text, *line), row_cells(header, cell_texts(text, places), places)
 
 
 class _Cutter(Cutter):

@@ -125,12 +125,19 @@ class Facts:
             if not any(v.scale and v.scale[0] <= token.start() < v.scale[1] for v in each.numbers)
         }
 
+    @cached_property
+    def _scales(self) -> list[float]:
+        return [size for kind, size, _ in self._loose_words if kind == "magnitudes" and size >= 1000]
+
+    @cached_property
+    def _has_table(self) -> bool:
+        return any(unit.cells for unit in self.units)
+
     def in_own_scale(self, value: Value) -> Value:
         """400,000 as the 400 of a table that is headed "in thousands"."""
-        if value.amount < 1000 or is_year(value) or not any(unit.cells for unit in self.units):
+        if value.amount < 1000 or is_year(value) or not self._has_table:
             return value
-        sizes = [size for kind, size, _ in self._loose_words if kind == "magnitudes" and size >= 1000]
-        return replace(value, amount=value.amount / max(sizes, default=1))
+        return replace(value, amount=value.amount / max(self._scales, default=1))
 
     def _says_minus(self, claim: Statement, value: Value) -> bool:
         return bool(BELOW_ZERO.search(claim.text))

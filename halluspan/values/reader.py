@@ -51,11 +51,10 @@ class _StrictValues(ClaimValues[StrictFacts]):
         _, claim, _, around, _ = self.setting
         found = list(super().statuses())
         yield from found
+        unsound = [place for place, status in found if status in (*UNSOUND, "rounded")]
         for (start, end), status in self._codes.items():
-            inside = [(place, each) for place, each in found if start <= place[0] < end]
-            unsound = [place for place, each in inside if each in UNSOUND or each == "rounded"]
             if status == "stated":
-                yield from ((place, status) for place in unsound)
+                yield from ((place, status) for place in unsound if start <= place[0] < end)
             elif status == "conflict":
                 yield (start, end), status
         doubted = {place for place, status in dict(found).items() if status != "stated"}

@@ -1,7 +1,6 @@
 """Facts that tell a right number at the wrong scale from one that is worked out."""
 
 import math
-from dataclasses import replace
 from functools import cached_property
 
 import regex
@@ -21,12 +20,9 @@ _HEADED = regex.compile(r"(?i)\([^()]{0,16}\bin (?:thousands|[mb]illions)\b")
 
 class ScaledFacts(KeyedFacts):
     @cached_property
-    def _scales(self) -> list[float]:
-        return [size for kind, size, _ in self._loose_words if kind == "magnitudes" and size >= 1000]
-
-    @cached_property
-    def _is_headed(self) -> bool:
-        return any(_HEADED.search(unit.text) for unit in self.units)
+    def _has_table(self) -> bool:
+        """A statement that is headed "(in millions)" has one, even if we cannot read its cells."""
+        return any(unit.cells or _HEADED.search(unit.text) for unit in self.units)
 
     @cached_property
     def _of_known_scale(self) -> list[float]:
@@ -37,12 +33,6 @@ class ScaledFacts(KeyedFacts):
         if any(names_a_scale(unit.text, self.lexicon) for unit in self.units):
             return []
         return [v.amount for v, row, _ in figures if v.amount > 1000 and self.units[row].path is not None]
-
-    def in_own_scale(self, value: Value) -> Value:
-        """A statement that is headed "(in millions)" may have no table that we can read."""
-        if self._is_headed and value.amount >= 1000 and not is_year(value):
-            return replace(value, amount=value.amount / max(self._scales, default=1))
-        return super().in_own_scale(value)
 
     def misreads_cell(self, claim: Statement, value: Value) -> bool:
         """Arithmetic would take it for that cell in another unit."""

@@ -49,10 +49,13 @@ def _as_sizes(value: Value, fact: Value) -> Iterator[Value]:
         yield replace(fact, amount=fact.amount * _BINARY ** math.log(fact.size / value.size, 1000))
 
 
-def _may_be_one(value: Value, written: str, fact: Value, its: str) -> bool:
-    """The m of 47m may be minutes or megabytes, and the K of 128K may be 1,024."""
-    if value.amount == 1000 * value.written and fact.amount == 1024 * value.written:
-        return True
+def _is_in_binary_k(value: Value, fact: Value) -> bool:
+    """The K of 128K may be 1,024."""
+    return value.amount == 1000 * value.written and fact.amount == 1024 * value.written
+
+
+def _shares_an_m(value: Value, written: str, fact: Value, its: str) -> bool:
+    """The m of 47m may be metres, minutes or megabytes."""
     meanings = {(each.dimension, each.size) for each in (value, fact)}
     return value.written == fact.written and meanings <= _M and any(map(_GLUED_M.fullmatch, (written, its)))
 
@@ -116,7 +119,7 @@ class StrictFacts(ScaledFacts):
         step = step_of(claim, value)
         for fact, written in self._spelled:
             ways = (fact, *_as_sizes(value, fact)) if fact.written != value.written else ()
-            if any(_converts(value, step, each) or _may_be_one(value, "", each, "") for each in ways):
+            if any(_converts(value, step, each) or _is_in_binary_k(value, each) for each in ways):
                 return fact, written
         return None
 
@@ -140,7 +143,10 @@ class StrictFacts(ScaledFacts):
     def _holds_otherwise(self, claim: Statement, value: Value) -> bool:
         """As 5.4.5 holds 5.4, 14:30 holds 14.30, and "no charge" holds $0."""
         written = claim.text[slice(*whole(value))]
-        if any(_may_be_one(value, written, *each) for each in self._spelled):
+        if any(
+            _is_in_binary_k(value, fact) or _shares_an_m(value, written, fact, its)
+            for fact, its in self._spelled
+        ):
             return True
         if value.dimension:
             is_nothing = value.dimension in CURRENCIES and not value.amount

@@ -86,19 +86,23 @@ def _bridged(probs: np.ndarray, claim_of: np.ndarray) -> np.ndarray:
     return np.maximum(probs, sides.min(0))
 
 
+def _worst_of_run(probs: np.ndarray, is_part: np.ndarray, may_join: np.ndarray) -> np.ndarray:
+    """A part that follows another is in its run, where it `may_join`."""
+    goes_on = is_part & np.append(False, is_part[:-1]) & may_join
+    return per_sentence(np.maximum, probs, np.cumsum(~goes_on))
+
+
 def _whole_names(probs: np.ndarray, doc: Doc, columns: Columns) -> np.ndarray:
     """The rest of a name is as wrong as its worst word, if the evidence lacks that too."""
-    is_name = columns["shape.capital"] > 0
-    goes_on = is_name & np.append(False, is_name[:-1]) & ~opens_sentence(doc.claim_of)
-    return np.where(columns["word.missing"], per_sentence(np.maximum, probs, np.cumsum(~goes_on)), probs)
+    worst = _worst_of_run(probs, columns["shape.capital"] > 0, ~opens_sentence(doc.claim_of))
+    return np.where(columns["word.missing"], worst, probs)
 
 
 def _whole_values(probs: np.ndarray, doc: Doc, columns: Columns) -> np.ndarray:
     """The words of "€2,100", "8:30" or "2万2800" touch, and stand or fall together."""
     is_lacking = np.sum([columns[f"values.{status}"] for status in UNSOUND], 0) > 0
     is_part = is_lacking | [unicodedata.category(word[0]) == "Sc" for word in doc.spellings]
-    goes_on = is_part & np.append(False, is_part[:-1]) & columns["shape.joined"]
-    return per_sentence(np.maximum, probs, np.cumsum(~goes_on))
+    return _worst_of_run(probs, is_part, columns["shape.joined"])
 
 
 def _has_rival(columns: Columns) -> np.ndarray:
